@@ -25,6 +25,10 @@ class PeerError(ArtisteError):
     """Another endpoint failed to answer."""
 
 
+class ModelError(ArtisteError):
+    """The weights that a function needs cannot be had."""
+
+
 class RefusalError(ArtisteError):
     """A write is well formed, but not allowed."""
 

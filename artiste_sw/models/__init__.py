@@ -1,0 +1,1 @@
+"""The neural models: fetched once, converted once, and run on ONNX Runtime."""
