@@ -22,9 +22,9 @@ from artiste_sw.conservation import correcting, measurements, reports
 from artiste_sw.editing.editor import Editor
 from artiste_sw.errors import CollectionError, LimitError, PictureError
 from artiste_sw.ingest import adding, rebasing, removal, withholding
-from artiste_sw.ingest.progress import Progress
 from artiste_sw.ingest.report import Report
 from artiste_sw.operators import registry, upkeep
+from artiste_sw.progress import Progress
 from artiste_sw.publishing import exporting
 from artiste_sw.searches import enquiries, everywhere, find
 from artiste_sw.searches.find import Found, Row
@@ -213,18 +213,17 @@ class Collection:
     def find(
         self, kind: str, what: AnyPath | bytes, *, method: str | None = None, limit: int = 10
     ) -> list[Found]:
-        """Works by a "detail", a "fax" or a "photo" of them, or by "words", best first."""
-        if kind == "words":
-            found = find.by_words(self._select, str(what), limit)
-        else:
-            found = find.by_picture(self._select, kind, self.upload(what), method)[:limit]
+        """Works, best first, by one of the searches that `artiste find` lists."""
+        found = find.search(
+            self._select, kind, find.example(kind, what, self.upload), method, limit
+        )
         return find.with_records(self._select, found)
 
     def find_everywhere(
         self, kind: str, what: AnyPath | bytes, *, method: str | None = None, limit: int = 10
     ) -> everywhere.Ranking:
         """`find`, here and at every peer that offers the search."""
-        asked = str(what) if kind == "words" else self.upload(what)
+        asked = find.example(kind, what, self.upload)
         return everywhere.search(self.answer, kind, asked, method, limit)
 
     def identify(self, *paths: AnyPath) -> list[enquiries.Enquiry]:
@@ -276,7 +275,7 @@ class Collection:
 
     def _switch(self, name: str, *, on: bool) -> None:
         with self._transaction() as transaction:
-            transaction.manifest.switches[registry.algorithm_named(name).name] = on
+            registry.algorithm_named(name).switch(transaction, on=on)
 
     def _open_caches(self) -> None:
         if not upkeep.is_current(self.home, Snapshot.latest(self.home).manifest):

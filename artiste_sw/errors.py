@@ -29,6 +29,10 @@ class ModelError(ArtisteError):
     """The weights that a function needs cannot be had."""
 
 
+class ClusterError(ArtisteError):
+    """The machines that were to describe pictures cannot be used."""
+
+
 class RefusalError(ArtisteError):
     """A write is well formed, but not allowed."""
 

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -16,6 +17,24 @@ from artiste_sw import Collection, demo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# With a folder named, nothing is downloaded. This one holds no models.
+OWN_MODELS = os.environ.get("ARTISTE_MODELS")
+os.environ["ARTISTE_MODELS"] = NO_MODELS = str(Path(__file__).parent / "no-models")
+
+
+@pytest.fixture(scope="module")
+def models():
+    """The real models, for the rest of the module, where `artiste models fetch` has been run."""
+    from artiste_sw.models import are_ready
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("ARTISTE_MODELS")
+        if OWN_MODELS:
+            patch.setenv("ARTISTE_MODELS", OWN_MODELS)
+        if not are_ready():
+            pytest.skip("the models are absent: run `artiste models fetch`")
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -9,10 +9,12 @@ import typer
 from artiste_sw.cli import (
     adding,
     cracks,
+    display,
     editing,
     finding,
     housekeeping,
     mapping,
+    models,
     peers,
     publishing,
     querying,
@@ -41,7 +43,7 @@ for command in (
     app.command()(command)
 app.add_typer(finding.app, name="find")
 app.command()(housekeeping.algorithms)
-for module in (publishing, peers, editing, cracks):
+for module in (housekeeping, models, publishing, display, peers, editing, cracks):
     app.add_typer(module.app)
 
 

@@ -18,11 +18,17 @@ Mapping = Annotated[str | None, typer.Option(help="A shipped mapping's name, or 
 
 
 def add(
-    paths: Annotated[list[Path], typer.Argument(help="Pictures, folders, catalogues, thesauri.")],
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="Pictures, folders, catalogues, thesauri. With none, indexing is finished."
+        ),
+    ] = None,
     folder: Folder = DEFAULT_FOLDER,
     mapping: Mapping = None,
     exclude: Exclude = None,
     jobs: Jobs = None,
+    scheduler: Annotated[str | None, typer.Option(help="Describe on this Dask cluster.")] = None,
     source: Annotated[str | None, typer.Option(help="The name of the export.")] = None,
     sync: Annotated[bool, typer.Option("--sync", help="Withdraw records that vanished.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Even more than 5% of them.")] = False,
@@ -36,11 +42,12 @@ def add(
     """Add or refresh pictures and records. Exits with 3 if only some went in."""
     with Collection(folder) as collection, terminal.progress_bars() as progress:
         report = collection.add(
-            *paths,
+            *paths or (),
             progress=progress,
             mapping=mapping,
             exclude=exclude or (),
             jobs=jobs,
+            scheduler=scheduler,
             source=source,
             sync=sync,
             force=force,

@@ -20,6 +20,7 @@ from artiste_sw.searches.find import Found
 app = typer.Typer(help="The common searches without SPARQL, grouped by work.", no_args_is_help=True)
 Limit = Annotated[int, typer.Option(min=1, help="The most works to show.")]
 Everywhere = Annotated[bool, typer.Option("--everywhere", help="Ask the peers as well.")]
+PICTURE = "A file, or the IRI of one of the collection's pictures."
 COLUMNS = ["score", "number", "title", "creator", "date", "file", "region"]
 
 
@@ -30,13 +31,13 @@ def find(context: typer.Context, everywhere: Everywhere = False) -> None:
     context.obj = everywhere
 
 
-def _by_picture(kind: str, summary: str) -> None:
+def _by_example(kind: str, summary: str, what: str = PICTURE) -> None:
     @app.command(kind, help=summary)
     def command(
         context: typer.Context,
-        picture: Path,
+        example: Annotated[str, typer.Argument(help=what)],
         folder: Folder = DEFAULT_FOLDER,
-        method: Annotated[str | None, typer.Option(help="Candidates, MCCV, FastQBLI…")] = None,
+        method: Annotated[str | None, typer.Option(help="Candidates, MCCV, Fusion, CCV…")] = None,
         limit: Limit = 10,
         as_json: AsJson = False,
         everywhere: Everywhere = False,
@@ -44,14 +45,21 @@ def _by_picture(kind: str, summary: str) -> None:
     ) -> None:
         with Collection(folder, timeout=timeout) as collection:
             if everywhere or context.obj:
-                ranking = collection.find_everywhere(kind, picture, method=method, limit=limit)
+                ranking = collection.find_everywhere(kind, example, method=method, limit=limit)
                 _show_ranking(collection, ranking, as_json)
-            _show(collection, collection.find(kind, picture, method=method, limit=limit), as_json)
+            _show(collection, collection.find(kind, example, method=method, limit=limit), as_json)
 
 
-_by_picture("detail", "The work that this is a detail of, and where in it.")
-_by_picture("fax", "The work on this fax or photocopy.")
-_by_picture("photo", "The works in this photograph or reproduction.")
+_by_example("detail", "The work that this is a detail of, and where in it.")
+_by_example("fax", "The work on this fax or photocopy.")
+_by_example("photo", "The works in this photograph or reproduction.")
+_by_example("similar", "More like this picture.")
+_by_example("depicts", "Pictures of this.", "Words in any language, in quotes.")
+_by_example("colour", "Pictures in these colours.", "A picture, '#1f4e8c' or a name.")
+_by_example("texture", "Pictures with this texture.")
+_by_example("sketch", "Pictures like this line drawing or these colour blobs.")
+_by_example("cracks", "Pictures with cracks like these.")
+_by_example("border", "Works with an outline like this.")
 
 
 @app.command()

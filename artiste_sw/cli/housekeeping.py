@@ -10,6 +10,8 @@ from artiste_sw.cli.adding import SOME_REFUSED
 from artiste_sw.cli.terminal import DEFAULT_FOLDER, AsJson, Folder, Jobs
 from artiste_sw.collection import Collection
 
+app = typer.Typer()
+
 
 def status(folder: Folder = DEFAULT_FOLDER, as_json: AsJson = False) -> None:
     """Say what the collection holds, and whether indexing is complete."""

@@ -13,7 +13,7 @@ from rich import progress as bars
 from rich.cells import cell_len
 from rich.console import Console
 
-from artiste_sw.ingest.progress import Progress
+from artiste_sw.progress import Progress
 
 DEFAULT_FOLDER = Path("collection")
 Folder = Annotated[Path, typer.Option("--collection", "-c", help="The collection's folder.")]

@@ -21,6 +21,7 @@ def place(library: Library, image: NamedNode) -> str | None:
     macro = library.picture(image.value)
     if not macro or not primaries:
         return None
+    assert region.default.prepare
     try:
         finder = region.default.prepare(library, macro)
     except PictureError:  # One file that has moved must not stop a table of the whole collection.

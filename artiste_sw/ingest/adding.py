@@ -7,24 +7,27 @@ from pathlib import Path
 
 from artiste_sw.errors import ArtisteError, CatalogueError
 from artiste_sw.ingest import links
+from artiste_sw.ingest.cluster import Cluster
+from artiste_sw.ingest.describers import Local
 from artiste_sw.ingest.indexing import Indexer
-from artiste_sw.ingest.progress import Progress
 from artiste_sw.ingest.records import add_records
 from artiste_sw.ingest.report import Remark, Report
 from artiste_sw.ingest.walk import Walk
 from artiste_sw.operators import upkeep
+from artiste_sw.progress import Progress
 from artiste_sw.store import files
 from artiste_sw.store.home import Home
 from artiste_sw.store.patterns import Patterns
 from artiste_sw.store.snapshot import Snapshot
 from artiste_sw.store.writer import Transaction, Writer
-from artiste_sw.workers import Pool, cores
+from artiste_sw.workers import cores
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
     exclude: Sequence[str] = ()
     jobs: int | None = None
+    scheduler: str | None = None
     mapping: str | None = None
     source: str | None = None
     sync: bool = False
@@ -47,8 +50,8 @@ def add(home: Home, paths: Sequence[Path], options: Options, progress: Progress)
         why = "not added, as without the catalogue all of them would be public"
         report.refused += [Remark("the pictures", why)] * bool(walk.pictures)
         walk.pictures.clear()
-    pool = Pool(options.jobs or cores())
-    threads = ThreadPoolExecutor(pool.size)
+    describer = Cluster(options.scheduler) if options.scheduler else Local(options.jobs or cores())
+    threads = ThreadPoolExecutor(describer.size)
     try:
         with Writer(home, upkeep.finish) as writer:
             if options.fetch_images:
@@ -60,12 +63,12 @@ def add(home: Home, paths: Sequence[Path], options: Options, progress: Progress)
                 with writer.transaction() as transaction:
                     for name in walk.pictures:
                         files.writing(transaction).forget_removal(name)
-            indexer = Indexer(writer, pool, threads, report, progress)
+            indexer = Indexer(writer, describer, threads, report, progress)
             indexer.add(list(walk.pictures.values()))
             indexer.complete(walk.pictures.values() if paths else None)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        pool.close()
+        describer.close()
     report.unlinked = links.unlinked(Snapshot.latest(home)) if paths else []
     return report
 

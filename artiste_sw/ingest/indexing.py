@@ -3,33 +3,32 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 from pyoxigraph import NamedNode
 
-from artiste_sw.errors import ArtisteError, PictureError
+from artiste_sw.errors import ArtisteError, ClusterError, ModelError, PictureError
 from artiste_sw.indexes.segments import Index
 from artiste_sw.ingest import images
-from artiste_sw.ingest.describe import Page, describe
+from artiste_sw.ingest.describe import Page
+from artiste_sw.ingest.describers import Describer
 from artiste_sw.ingest.links import relink
-from artiste_sw.ingest.progress import Progress
 from artiste_sw.ingest.report import Remark, Report
 from artiste_sw.ingest.survey import survey
-from artiste_sw.operators import registry
-from artiste_sw.operators.algorithm import CHEAP
+from artiste_sw.operators import registry, upkeep
+from artiste_sw.operators.algorithm import CHEAP, MODELLED, Algorithm
+from artiste_sw.progress import Progress
 from artiste_sw.store import files
 from artiste_sw.store.files import File
 from artiste_sw.store.snapshot import Snapshot
 from artiste_sw.store.writer import Transaction, Writer
-from artiste_sw.workers import Pool
 
 FIRST_BATCH_SECONDS, LONGEST_BATCH_SECONDS = 1.5, 12
+TASKS = {MODELLED: "Recognising"}
 AHEAD = 128
 """Files handed out in advance, so that no core idles while a batch is written."""
-SECONDS_A_FILE = 3600
 
 
 class Job(NamedTuple):
@@ -44,9 +43,14 @@ class Done(NamedTuple):
 
 class Indexer:
     def __init__(
-        self, writer: Writer, pool: Pool, threads: Executor, report: Report, progress: Progress
+        self,
+        writer: Writer,
+        describer: Describer,
+        threads: Executor,
+        report: Report,
+        progress: Progress,
     ) -> None:
-        self.writer, self.pool, self.threads = writer, pool, threads
+        self.writer, self.describer, self.threads = writer, describer, threads
         self.report, self.progress = report, progress
 
     def add(self, found: Sequence[File]) -> None:
@@ -74,30 +78,63 @@ class Indexer:
         paths = None if named is None else {file.path for file in named}
         for stage in sorted({algorithm.stage for algorithm in registry.algorithms().values()}):
             first = len(self.report.refused)
-            self._run("Analysing", self._lacking(stage), self._describe_further)
+            self._run(TASKS.get(stage, "Analysing"), self._jobs(stage), self._describe_further)
             failures = self.report.refused[first:]
             self.report.refused[first:] = [f for f in failures if paths is None or f.where in paths]
             self.report.notes += [f for f in failures if paths is not None and f.where not in paths]
 
-    def _lacking(self, stage: int) -> list[Job]:
+    def _jobs(self, stage: int) -> list[Job]:
         snapshot = Snapshot.latest(self.writer.home)
-        home, manifest = snapshot.home, snapshot.manifest
-        if not manifest.undescribed:
-            return []
-        described = {
-            algorithm.name: set(Index(home.cache, manifest.caches[algorithm.name]).living())
-            for algorithm in registry.enabled(manifest)
-            if algorithm.stage == stage
-        }
-        jobs: dict[str, Job] = {}
+        algorithms = [each for each in registry.enabled(snapshot.manifest) if each.stage == stage]
+        lacking = {each: _lacking(snapshot, each) for each in algorithms}
+        files_of = _files(snapshot, set[str]().union(*lacking.values()))
+        del snapshot
+        for algorithm, missing in lacking.items():
+            why = self._why_not(algorithm) if missing else ""
+            self._note_availability(algorithm, why)
+            if why or (missing and not self._is_trained(algorithm, files_of)):
+                missing.clear()
         refused = {remark.where for remark in self.report.refused}
-        with files.reading(snapshot) as ledger:
-            for file in ledger.where():
-                image = file.images(home)[0]
-                names = [name for name, done in described.items() if image not in done]
-                if names and file.path not in refused and (image not in jobs or _is_as_added(file)):
-                    jobs[image] = Job(file, names)
-        return list(jobs.values())
+        jobs = (
+            Job(file, [each.name for each, missing in lacking.items() if image in missing])
+            for image, file in files_of.items()
+        )
+        return [job for job in jobs if job.algorithms and job.file.path not in refused]
+
+    def _why_not(self, algorithm: Algorithm) -> str:
+        try:
+            if algorithm.provide:
+                algorithm.provide(self.progress)
+        except ModelError as error:
+            self.report.notes.append(Remark(f"{algorithm.name} waits for a later add", str(error)))
+            return str(error)
+        return ""
+
+    def _note_availability(self, algorithm: Algorithm, why: str) -> None:
+        if Snapshot.latest(self.writer.home).manifest.unavailable.get(algorithm.name, "") != why:
+            with self.writer.transaction() as transaction:
+                transaction.manifest.unavailable.pop(algorithm.name, None)
+                transaction.manifest.unavailable |= {algorithm.name: why} if why else {}
+
+    def _is_trained(self, algorithm: Algorithm, files_of: dict[str, File]) -> bool:
+        """It is trained now if need be, and if any picture can be read."""
+        snapshot = Snapshot.latest(self.writer.home)
+        if not algorithm.trainer or algorithm.model(snapshot.graphs):
+            return True
+        # The model is public, so it learns from withheld pictures only if there are no others.
+        shown = [image for image in files_of if NamedNode(image) not in snapshot.withheld]
+        del snapshot
+        # An IRI ends in a hash, so the first ones are a fair sample.
+        sample = sorted(shown or files_of)[: algorithm.trainer.most_pictures]
+        jobs, features = [Job(files_of[image], [algorithm.name]) for image in sample], []
+        for number, done in enumerate(self._results(jobs), 1):
+            features += [done.pages[0].descriptions[algorithm.name].rows] if done else []
+            self.progress(f"Sampling for {algorithm.name}", number, len(jobs))
+        if features:
+            model = algorithm.trainer.fit(features, self.progress)
+            with self.writer.transaction() as transaction:
+                algorithm.set_model(transaction, model)
+        return bool(features)
 
     def _put(self, transaction: Transaction, batch: list[Done], left: int) -> None:
         changed = []
@@ -119,37 +156,47 @@ class Indexer:
     ) -> None:
         batch: list[Done] = []
         span, started = FIRST_BATCH_SECONDS, time.monotonic()
-        for number, (job, future) in enumerate(self._submitted(jobs), 1):
-            try:
-                batch.append(future.result())
-            except ArtisteError as error:
-                self.report.refused.append(Remark(job.file.path, str(error)))
+        for number, done in enumerate(self._results(jobs), 1):
+            batch += [done] if done else []
             if number == len(jobs) or time.monotonic() - started > span:
                 with self.writer.transaction() as transaction:
                     store(transaction, batch, len(jobs) - number)
                 batch, span, started = [], min(2 * span, LONGEST_BATCH_SECONDS), time.monotonic()
             self.progress(task, number, len(jobs))
 
-    def _submitted(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Future[Done]]]:
-        futures = ((job, self.threads.submit(self._describe, job)) for job in jobs)
-        waiting = deque(islice(futures, AHEAD + self.pool.size))
-        while waiting:
-            yield waiting.popleft()
+    def _results(self, jobs: Sequence[Job]) -> Iterator[Done | None]:
+        """In order. None for a file that is refused."""
+        futures = (self.threads.submit(self._describe, job) for job in jobs)
+        waiting = deque(islice(futures, AHEAD + self.describer.size))
+        for job in jobs:
+            try:
+                yield waiting.popleft().result()
+            except ClusterError:
+                raise
+            except ArtisteError as error:
+                self.report.refused.append(Remark(job.file.path, str(error)))
+                yield None
             waiting.extend(islice(futures, 1))
 
     def _describe(self, job: Job) -> Done:
         file = job.file
-        if file.key and not _is_as_added(file):
+        if file.key and not file.is_as_added():
             raise PictureError("has changed or gone since it was added: add it again")
-        digest, pages = self.pool.call(
-            describe, file.path, job.algorithms, file.digest, seconds=SECONDS_A_FILE
-        )
+        digest, pages = self.describer.describe(file, job.algorithms)
         return Done(file._replace(digest=digest), pages)
 
 
-def _is_as_added(file: File) -> bool:
-    try:
-        status = Path(file.path).stat()
-    except OSError:
-        return False
-    return (status.st_size, status.st_mtime_ns) == (file.size, file.time)
+def _lacking(snapshot: Snapshot, algorithm: Algorithm) -> set[str]:
+    manifest = snapshot.manifest
+    index = Index(snapshot.home.cache, manifest.caches[algorithm.name])
+    if len(index) == manifest.pictures:
+        return set()
+    return upkeep.images(snapshot.graphs).difference(index.living())
+
+
+def _files(snapshot: Snapshot, images: set[str]) -> dict[str, File]:
+    """A copy of each picture's file, by its first page, in the order of their paths."""
+    with files.reading(snapshot) as ledger:
+        copies = (ledger.of_image(image)[0] for image in images)
+        best = {max(each, key=File.is_as_added) for each in copies if each}
+    return {file.images(snapshot.home)[0]: file for file in sorted(best)}

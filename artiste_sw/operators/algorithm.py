@@ -1,20 +1,23 @@
 """An algorithm: what is worked out for each picture when it is added."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from artiste_sw.errors import QueryError
 from artiste_sw.indexes.segments import Arrange, end_to_end
 from artiste_sw.matchers.arrays import Array
 from artiste_sw.pictures import Box, Picture
+from artiste_sw.progress import Progress
 from artiste_sw.store import descriptors
 from artiste_sw.store.graphs import Graphs
 from artiste_sw.store.manifest import Manifest
 from artiste_sw.store.writer import Transaction
 
-CHEAP, COSTLY = 1, 2
+CHEAP, COSTLY, MODELLED, TRAINED = 1, 2, 3, 4
 
 
 class Description(NamedTuple):
@@ -23,6 +26,19 @@ class Description(NamedTuple):
     """Readable results, as properties of the picture."""
     parts: descriptors.Parts = ()
     """Resources of the algorithm's own, such as regions."""
+
+
+class Trainer(NamedTuple):
+    """For an algorithm that learns from the collection. Its `describe` gives raw features."""
+
+    most_pictures: int
+    fit: Callable[[Sequence[Array], Progress], bytes]
+    """From the raw features of a sample to the model, which is stored with the collection."""
+    apply: Callable[[bytes, Array], Array]
+    """From the model and one picture's raw features to the rows that are stored."""
+
+
+_models: WeakKeyDictionary[Graphs, dict[str, bytes]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +59,9 @@ class Algorithm:
     """Ends every transaction, for results that also depend on the records or the edits."""
     describe_region: Callable[[Graphs, str, Box, Callable[[], Picture]], Description] | None = None
     """Stands in for `describe` on a region of a stored picture, which it reads only if need be."""
+    provide: Callable[[Progress], None] | None = None
+    """Runs before pictures are described, to fetch what that needs. It may raise ModelError."""
+    trainer: Trainer | None = None
 
     def is_enabled(self, manifest: Manifest) -> bool:
         return manifest.switches.get(self.name, self.default)
@@ -51,8 +70,40 @@ class Algorithm:
         data = descriptors.read(graphs, image, self.name, self.version)
         return None if data is None else np.frombuffer(data, self.row)
 
+    def model(self, graphs: Graphs) -> bytes | None:
+        """What its trainer has learnt."""
+        known = _models.setdefault(graphs, {})
+        if self.name not in known:
+            owner = graphs.home.iri("model").value
+            known[self.name] = descriptors.read(graphs, owner, self.name, self.version) or b""
+        return known[self.name] or None
+
+    def set_model(self, transaction: Transaction, model: bytes) -> None:
+        """Keep a model, or none if it is empty, and forget what the last one described."""
+        graphs = transaction.graphs
+        descriptors.erase_algorithm(graphs, self.name)
+        transaction.manifest.caches.pop(self.name, None)
+        descriptors.write(
+            graphs, graphs.home.iri("model").value, self.name, self.version, model, ()
+        )
+        _models.setdefault(graphs, {})[self.name] = model
+
+    def switch(self, transaction: Transaction, *, on: bool) -> None:
+        """Switching on a trained algorithm that is on already has it trained anew."""
+        if on and self.trainer and self.is_enabled(transaction.manifest):
+            self.set_model(transaction, b"")
+        transaction.manifest.switches[self.name] = on
+
+    def finished(self, graphs: Graphs, description: Description) -> Description:
+        """What `describe` gave, as it is stored."""
+        if not self.trainer:
+            return description
+        if not (model := self.model(graphs)):
+            raise QueryError(f"{self.name} is not trained yet: run `artiste add`")
+        return description._replace(rows=self.trainer.apply(model, description.rows))
+
     def store(self, transaction: Transaction, image: str, description: Description) -> None:
-        rows, facts, parts = description
+        rows, facts, parts = self.finished(transaction.graphs, description)
         graphs, data = transaction.graphs, rows.tobytes()
         if descriptors.write(graphs, image, self.name, self.version, data, facts, parts):
             transaction.redescribed[self.name].add(image)

@@ -3,7 +3,7 @@
 from pyoxigraph import NamedNode
 
 from artiste_sw.matchers.identify import questions
-from artiste_sw.operators import cracks, identification, paper, structure
+from artiste_sw.operators import cracks, identification, looks, meaning, paper, structure
 from artiste_sw.operators.library import Named
 from artiste_sw.operators.operator import Comparison, Match, WordSearch
 from artiste_sw.vocabulary import RDFS
@@ -68,6 +68,8 @@ BIND(artiste:region(?picture, ?image) AS ?region)""",
         methods={"Candidates": _photo_candidates},
         example=_scored("sameWork"),
     ),
+    *meaning.OPERATORS,
+    *looks.OPERATORS,
     *cracks.OPERATORS,
     *structure.OPERATORS,
     WordSearch(

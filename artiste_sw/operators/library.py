@@ -128,7 +128,7 @@ class Named:
             if self._is_ours and self.region and algorithm.describe_region:
                 found = algorithm.describe_region(graphs, self.whole, self.region, read)
             else:
-                found = algorithm.describe(read())
+                found = algorithm.finished(graphs, algorithm.describe(read()))
             self._descriptions[algorithm] = found
         return self._descriptions[algorithm]
 

@@ -7,9 +7,9 @@ from hashlib import sha256
 from pyoxigraph import Literal, NamedNode, Triple, parse
 
 from artiste_sw.operators import registry
-from artiste_sw.operators.operator import Comparison, Operator, WordSearch
+from artiste_sw.operators.operator import Comparison, Operator
 from artiste_sw.shipped import ONTOLOGIES
-from artiste_sw.vocabulary import ARTISTE, RDF, RDFS, SD, XSD
+from artiste_sw.vocabulary import ARTISTE, RDF, RDFS, SD
 
 
 def triples() -> list[Triple]:
@@ -36,13 +36,13 @@ def _operator(operator: Operator) -> Iterator[Triple]:
     yield from _entry(node, SD.Function, operator.name, operator.summary)
     yield Triple(node, ARTISTE.returns, operator.returns)
     yield Triple(node, ARTISTE.example, Literal(operator.example))
-    kinds = [XSD.string, ARTISTE.Work] if isinstance(operator, WordSearch) else [ARTISTE.Image] * 2
-    for position, (name, kind) in enumerate(zip(operator.arguments, kinds, strict=False), 1):
+    arguments = zip(operator.arguments, operator.accepts, strict=True)
+    for position, (name, kinds) in enumerate(arguments, 1):
         argument = ARTISTE[f"{operator.name}-{name}"]
         yield Triple(node, ARTISTE.argument, argument)
         yield Triple(argument, RDFS.label, Literal(name))
         yield Triple(argument, ARTISTE.position, Literal(position))
-        yield Triple(argument, ARTISTE.accepts, kind)
+        yield from (Triple(argument, ARTISTE.accepts, kind) for kind in kinds)
     for option in operator.options:
         yield Triple(node, ARTISTE.option, ARTISTE[option])
     for name, method in operator.methods.items() if isinstance(operator, Comparison) else ():

@@ -32,11 +32,14 @@ class Finder(Protocol):
 class Method:
     summary: str
     algorithms: Sequence[Algorithm]
-    prepare: Callable[[Library, Named], Finder]
+    prepare: Callable[[Library, Named], Finder] | None
+    """For an example that is a picture."""
     verifies: bool = False
     """Whether it gives 0 or at least 0.5. If so, a few hundred pictures are all compared."""
     scans: bool = False
     """Whether it scores every picture exactly, and faster than the catalogue can filter them."""
+    prepare_text: Callable[[Library, str], Finder] | None = None
+    """For an example that is a string."""
 
 
 def score(match: Match | None, _: Named) -> Term:
@@ -57,6 +60,11 @@ class Operator:
         return ARTISTE[self.name]
 
     @property
+    def accepts(self) -> Sequence[Sequence[NamedNode]]:
+        """What each argument may be."""
+        return [[ARTISTE.Image]] * len(self.arguments)
+
+    @property
     def options(self) -> Sequence[str]:
         """The names that may stand as one more, last argument."""
         return ()
@@ -73,6 +81,11 @@ class Comparison(Operator):
     default: Method
     methods: Mapping[str, Method] = field(default_factory=dict)
     answer: Callable[[Match | None, Named], Term | None] = score
+
+    @property
+    def accepts(self) -> Sequence[Sequence[NamedNode]]:
+        kinds = {ARTISTE.Image: self.default.prepare, XSD.string: self.default.prepare_text}
+        return [[kind for kind, prepare in kinds.items() if prepare], [ARTISTE.Image]]
 
     @property
     def options(self) -> Sequence[str]:
@@ -104,3 +117,7 @@ class Classification(Operator):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WordSearch(Operator):
     """f("words", work or literal)"""
+
+    @property
+    def accepts(self) -> Sequence[Sequence[NamedNode]]:
+        return [[XSD.string], [ARTISTE.Work]]

@@ -28,6 +28,7 @@ def finish(transaction: Transaction) -> None:
         name, changed = algorithm.name, transaction.redescribed[algorithm.name]
         if not algorithm.is_enabled(manifest):
             manifest.caches.pop(name, None)
+            manifest.unavailable.pop(name, None)
             continue
         if not manifest.is_whole(name, algorithm.version, transaction.home.cache):
             manifest.caches[name], changed = Cache(algorithm.version), images(graphs)
@@ -37,6 +38,7 @@ def finish(transaction: Transaction) -> None:
     indexes = [
         segments.Index(transaction.home.cache, manifest.caches[a.name])
         for a in registry.enabled(manifest)
+        if a.name not in manifest.unavailable
     ]
     manifest.undescribed = manifest.pictures - min(map(len, indexes), default=manifest.pictures)
     if manifest.ontology != ontology.digest():

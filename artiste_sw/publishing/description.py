@@ -55,7 +55,8 @@ def describe_service(library: Library, root: str) -> Iterator[Triple]:
         yield Triple(part, VOID.property, attribute)
         for predicate in (RDFS.label, RDFS.subPropertyOf):
             yield from graphs.triples(attribute, predicate)
-    coverage = {each.name: each.pictures for each in held.algorithms if each.enabled}
+    usable = (each for each in held.algorithms if each.enabled and not each.unavailable)
+    coverage = {each.name: each.pictures for each in usable}
     for operator in registry.operators().values():
         yield from _offer(graphs, service, operator, coverage, held.works)
 

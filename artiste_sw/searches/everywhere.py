@@ -25,14 +25,16 @@ class Ranking:
 
 
 def search(
-    answer: Callable[[Request], Answer], kind: str, what: str, method: str | None, limit: int
+    answer: Callable[[Request], Answer],
+    kind: str,
+    what: find.Example,
+    method: str | None,
+    limit: int,
 ) -> Ranking:
-    """`what` is words, or a picture's IRI."""
     if kind == "words":
-        hits = find.words_query(what, limit)
+        hits = find.words_query(what.value, limit)
     else:
-        best = f"ORDER BY DESC(?score) ?image LIMIT {PICTURES_PER_WORK * limit:d}"
-        hits = f"{find.picture_query(kind, what, method)} {best}"
+        hits = find.picture_query(kind, what, method, PICTURES_PER_WORK * limit)
     keys = " ".join(f"IF(?property = {name}, {Literal(key)}," for key, name in RECORD.items())
     pattern = f"""
         {{ {hits} }} BIND(COALESCE(?work, ?image) AS ?subject)

@@ -3,17 +3,33 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from os import PathLike
+from os.path import isfile
 
 from pyoxigraph import Literal, NamedNode
 
 from artiste_sw.errors import QueryError
 from artiste_sw.vocabulary import ARTISTE
 
+Given = str | PathLike[str] | bytes
+Example = NamedNode | Literal
 Row = Mapping[str, str]
 Select = Callable[[str], list[Row]]
 """Runs a SELECT, and gives the text of each bound value."""
 
 PICTURE_SEARCHES = {"detail": "partOf", "fax": "faxLike", "photo": "sameWork"}
+"""Those that identify a work."""
+SEARCHES = PICTURE_SEARCHES | {
+    "similar": "similar",
+    "depicts": "depicts",
+    "colour": "colourLike",
+    "texture": "textureLike",
+    "sketch": "sketchLike",
+    "cracks": "cracksLike",
+    "border": "borderLike",
+}
+PICTURES_PER_WORK = 4
+"""How many pictures are fetched at first for each work that is asked for."""
 RECORD = {
     "title": "dc:title",
     "creator": "dc:creator",
@@ -42,28 +58,47 @@ class Found:
     """The endpoint of the peer that holds it."""
 
 
+def example(kind: str, what: Given, upload: Callable[[Given], str]) -> Example:
+    """Words, a colour, a picture's IRI, or a picture to upload."""
+    text = what if isinstance(what, str) else ""
+    if kind in ("words", "depicts"):
+        return Literal(str(what))
+    if re.fullmatch(r"https?://[^\s<>\"{}|\\^`]+", text):
+        return NamedNode(text)
+    is_colour = kind == "colour" and text and not isfile(text)  # noqa: PTH113  It never raises.
+    return Literal(text) if is_colour else NamedNode(upload(what))
+
+
+def search(select: Select, kind: str, what: Example, method: str | None, limit: int) -> list[Found]:
+    if kind == "words":
+        return best_of_each(found_in(row, kind) for row in select(words_query(what.value, limit)))
+    pictures = PICTURES_PER_WORK * limit
+    while True:
+        rows = select(picture_query(kind, what, method, pictures))
+        found = best_of_each(found_in(row, kind) for row in rows)
+        if len(found) >= limit or len(rows) < pictures:
+            return found[:limit]
+        pictures *= 4
+
+
 def by_picture(select: Select, kind: str, picture: str, method: str | None = None) -> list[Found]:
-    rows = select(picture_query(kind, picture, method))
+    rows = select(picture_query(kind, NamedNode(picture), method))
     return best_of_each(found_in(row, kind) for row in rows)
 
 
-def by_words(select: Select, words: str, limit: int) -> list[Found]:
-    return best_of_each(found_in(row, "words") for row in select(words_query(words, limit)))
-
-
-def picture_query(kind: str, picture: str, method: str | None) -> str:
-    if kind not in PICTURE_SEARCHES:
-        raise QueryError(f"find takes words, {', '.join(PICTURE_SEARCHES)}; not {kind!r}")
+def picture_query(kind: str, what: Example, method: str | None, limit: int | None = None) -> str:
+    if kind not in SEARCHES:
+        raise QueryError(f"find takes words, {', '.join(SEARCHES)}; not {kind!r}")
     if method and not re.fullmatch(r"\w+", method):
         raise QueryError(f"{method!r} is not the name of a method")
-    arguments = f"{NamedNode(picture)}, ?image" + (f", {ARTISTE[method]}" if method else "")
+    arguments = f"{what}, ?image" + (f", {ARTISTE[method]}" if method else "")
     region = f"BIND(artiste:region({arguments}) AS ?region)" if kind == "detail" else ""
     return f"""
         SELECT ?work ?image ?file ?score ?region {{
-          ?image artiste:fileName ?file .
-          BIND(artiste:{PICTURE_SEARCHES[kind]}({arguments}) AS ?score) FILTER(?score > 0) {region}
+          ?image a artiste:Image ; artiste:fileName ?file .
+          BIND(artiste:{SEARCHES[kind]}({arguments}) AS ?score) FILTER(?score > 0) {region}
           OPTIONAL {{ ?work artiste:image ?image }}
-        }}"""
+        }} {f"ORDER BY DESC(?score) ?file LIMIT {limit:d}" if limit else ""}"""
 
 
 def words_query(words: str, limit: int) -> str:

@@ -17,6 +17,8 @@ class Coverage:
     summary: str
     enabled: bool
     pictures: int
+    unavailable: str
+    """Why it cannot be used although it is on."""
 
 
 @dataclass
@@ -75,7 +77,13 @@ def status_of(library: Library) -> Status:
         pictures_withheld=len(images & library.snapshot.withheld),
         pending=manifest.pending,
         algorithms=[
-            Coverage(name, algorithm.summary, name in sizes, sizes.get(name, 0))
+            Coverage(
+                name,
+                algorithm.summary,
+                name in sizes,
+                sizes.get(name, 0),
+                manifest.unavailable.get(name, ""),
+            )
             for name, algorithm in registry.algorithms().items()
         ],
     )

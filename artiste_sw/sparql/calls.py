@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 from pyoxigraph import Literal, NamedNode
 
-from artiste_sw.errors import QueryError
+from artiste_sw.errors import ModelError, QueryError
 from artiste_sw.matchers.arrays import Array
 from artiste_sw.operators import registry
 from artiste_sw.operators.library import Library, Named
@@ -21,10 +21,18 @@ from artiste_sw.operators.operator import (
 from artiste_sw.operators.scores import Scores
 from artiste_sw.store.engine import Functions
 from artiste_sw.store.graphs import Term
-from artiste_sw.vocabulary import ARTISTE, RDF
+from artiste_sw.vocabulary import ARTISTE, RDF, XSD
 
 ALL_VERIFIED = 300
 """Up to so many pictures are each compared with the example, without asking an index."""
+TEXT = '"'
+"""An example is known by its IRI, or by its string after this mark."""
+
+
+def example_key(term: Term | None) -> str | None:
+    if isinstance(term, Literal):
+        return TEXT + term.value if term.language or term.datatype == XSD.string else None
+    return term.value if isinstance(term, NamedNode) else None
 
 
 class Search:
@@ -80,14 +88,22 @@ class Calls:
         return name
 
     def require(self, name: str) -> None:
-        if not registry.algorithms()[name].is_enabled(self.library.snapshot.manifest):
+        manifest = self.library.snapshot.manifest
+        if why := manifest.unavailable.get(name):
+            raise ModelError(f"{name} has not described every picture, as {why}")
+        if not registry.algorithms()[name].is_enabled(manifest):
             raise QueryError(
                 f"{name} is off in this collection: run `artiste algorithms enable {name}`"
             )
 
+    def takes(self, method: Method, example: str) -> bool:
+        if example.startswith(TEXT):
+            return method.prepare_text is not None
+        return method.prepare is not None and self.picture(example) is not None
+
     def search(self, method: Method, examples: Iterable[str], targets: frozenset[str]) -> None:
         """Score each example against the targets in one batch."""
-        examples = [example for example in examples if self.picture(example)]
+        examples = [example for example in examples if self.takes(method, example)]
         few = (
             min(ALL_VERIFIED, 10 * ALL_VERIFIED // max(1, len(examples))) if method.verifies else 1
         )
@@ -96,7 +112,7 @@ class Calls:
             search = self.searches.setdefault((method, example), Search())
             if not targets or targets in search.searched:
                 continue
-            finder = self._finder(method, example)
+            finder = self.finder(method, example)
             one_by_one = others | stored if len(stored) <= few else others
             for target in one_by_one - search.matches.keys():
                 if (picture := self.picture(target)) and (match := finder.against(picture)):
@@ -110,20 +126,26 @@ class Calls:
 
     def compare_now(self, method: Method, example: str, target: str) -> None:
         picture = self.picture(target)
-        if picture and (match := self._finder(method, example).against(picture)):
+        if picture and (match := self.finder(method, example).against(picture)):
             self.searches[method, example].matches[target] = match
 
     def note_wanted(self, method: Method, example: str, target: str) -> None:
         self.searches[method, example].wanted.add(target)
 
-    def _finder(self, method: Method, example: str) -> Finder:
+    def finder(self, method: Method, example: str) -> Finder:
+        """For an example that the method takes."""
         if (method, example) not in self._finders:
-            picture = self.picture(example)
-            assert picture is not None
             if len(self._finders) > 16:
                 del self._finders[next(iter(self._finders))]
-            self._finders[method, example] = method.prepare(self.library, picture)
+            self._finders[method, example] = self._prepared(method, example)
         return self._finders[method, example]
+
+    def _prepared(self, method: Method, example: str) -> Finder:
+        if method.prepare_text and example.startswith(TEXT):
+            return method.prepare_text(self.library, example.removeprefix(TEXT))
+        picture = self.picture(example)
+        assert method.prepare and picture
+        return method.prepare(self.library, picture)
 
     def _picture(self, iri: str) -> Named | None:
         return self.library.picture(self.handles.get(iri, iri))
@@ -145,14 +167,14 @@ class Calls:
         self, operator: Comparison, example: Term, target: Term, option: Term | None = None
     ) -> Term | None:
         method = self.method(operator, option)
-        if not isinstance(example, NamedNode) or not isinstance(target, NamedNode):
+        if not (key := example_key(example)) or not isinstance(target, NamedNode):
             return None
         iri, picture = target.value, self.picture(target.value)
-        if picture is None or self.picture(example.value) is None:
+        if picture is None or not self.takes(method, key):
             return None
-        search = self.searches.setdefault((method, example.value), Search())
+        search = self.searches.setdefault((method, key), Search())
         if iri not in search.matches and not any(iri in done for done in search.searched):
-            self.on_miss(method, example.value, iri)
+            self.on_miss(method, key, iri)
         return operator.answer(search.match(iri), picture)
 
     def _classify(

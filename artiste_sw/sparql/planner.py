@@ -12,7 +12,7 @@ from pyoxigraph import Literal, NamedNode, QuerySolutions, QueryTriples
 
 from artiste_sw.errors import QueryError
 from artiste_sw.operators.operator import Classification, Comparison, Method, WordSearch, score
-from artiste_sw.sparql.calls import Calls
+from artiste_sw.sparql.calls import TEXT, Calls, example_key
 from artiste_sw.sparql.groups import Group, groups
 from artiste_sw.sparql.hits import FEW, MOST, Hits
 from artiste_sw.sparql.outline import Nodes, outline, spliced
@@ -117,6 +117,8 @@ class Planner:
         names = [site.variable(position) or "" for position in (0, 1)]
         led = [at for at in (0, 1) if group.may_lead_with(names[at]) and operator.answer is score]
         led = led[:1] if names[0] == names[1] else led
+        if 0 in led and any(each.startswith(TEXT) for each in examples):
+            led.remove(0)  # A string's key has lost its language.
         searches = ((each, self.calls.searches.get((method, each))) for each in examples)
         runs = [(each, *run) for each, search in searches if search for run in search.runs()]
         hits = Hits.of({at: names[at] for at in led}, runs)
@@ -137,12 +139,12 @@ class Planner:
     def _values(
         self, group: Group, site: Site, position: int, by_words: list[Hits], wide: str | None = None
     ) -> frozenset[str] | None:
-        """Every IRI that an argument can take in a row of the answer, if that can be known.
+        """Every IRI or string that an argument can take in a row of the answer, if it is known.
 
         Where there are many, a `wide` pattern gives them and more: it is the same for every filter.
         """
-        if isinstance(constant := self._term(site, position), NamedNode):
-            return frozenset([constant.value])
+        if constant := example_key(self._term(site, position)):
+            return frozenset([constant])
         name = site.variable(position)
         if not name or not (found := group.scope(name)):
             return None
@@ -158,7 +160,7 @@ class Planner:
         if (scope := scopes.pop(key, None)) is None:
             if len(terms := self._column(f"{text} LIMIT {most}" if most else text)) == most:
                 return None
-            scope = frozenset(term.value for term in terms if isinstance(term, NamedNode))
+            scope = frozenset(filter(None, map(example_key, terms)))
         if len(scopes) >= REMEMBERED_SCOPES:
             del scopes[next(iter(scopes))]
         scopes[key] = scope
@@ -194,7 +196,12 @@ class Planner:
             return
         calls.option(operator, option)
         if isinstance(operator, Comparison):
-            calls.method(operator, option)
+            method, example = calls.method(operator, option), example_key(terms[0]) or ""
+            if method.prepare_text and example.startswith(TEXT):
+                calls.finder(method, example)
+                terms[0] = None
+            elif terms[0] is not None and not method.prepare:
+                raise QueryError(f"artiste:{operator.name} takes its words as a string, first")
         elif isinstance(operator, Classification):
             calls.require(operator.algorithm.name)
         for term in filter(None, terms[: len(operator.arguments)]):

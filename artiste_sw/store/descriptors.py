@@ -23,6 +23,7 @@ class Part(NamedTuple):
 
 
 Parts = Sequence[Part]
+_PAYLOAD = ARTISTE.version, ARTISTE.data
 
 
 def write(
@@ -72,6 +73,15 @@ def erase(graphs: Graphs, image: str) -> None:
     for link in list(graphs.triples(None, ARTISTE.describes, NamedNode(image), graphs.descriptors)):
         assert isinstance(link.subject, NamedNode)
         graphs.replace(graphs.descriptors, [], link.subject)
+
+
+def erase_algorithm(graphs: Graphs, algorithm: str) -> None:
+    """Its descriptors only: the readable facts are replaced as each picture is described again."""
+    name = ARTISTE[f"algorithm-{algorithm}"]
+    for link in list(graphs.triples(None, ARTISTE.algorithm, name, graphs.descriptors)):
+        assert isinstance(link.subject, NamedNode)
+        stale = (graphs.triples(link.subject, p, None, graphs.descriptors) for p in _PAYLOAD)
+        graphs.remove(graphs.descriptors, [triple for each in stale for triple in each])
 
 
 def _analysis(

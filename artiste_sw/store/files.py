@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import fsdecode, fsencode
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from artiste_sw.store.home import Home
@@ -33,6 +34,13 @@ class File(NamedTuple):
     key: str = ""
     """The last step of the picture's IRI. Copies that have one name and one content share it."""
     pages: int = 1
+
+    def is_as_added(self) -> bool:
+        try:
+            status = Path(self.path).stat()
+        except OSError:
+            return False
+        return (status.st_size, status.st_mtime_ns) == (self.size, self.time)
 
     def images(self, home: Home) -> list[str]:
         first = home.iri("image", self.key).value

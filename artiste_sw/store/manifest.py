@@ -20,6 +20,8 @@ class Manifest:
     caches: dict[str, Cache] = field(default_factory=dict)
     switches: dict[str, bool] = field(default_factory=dict)
     """The algorithms that were turned on or off by hand."""
+    unavailable: dict[str, str] = field(default_factory=dict)
+    """Why an algorithm that is on could not describe every picture. The next `add` tries again."""
     pictures: int = 0
     undescribed: int = 0
     """The pictures that some algorithm has yet to describe."""

@@ -6,8 +6,22 @@ from werkzeug.exceptions import HTTPException
 from artiste_sw import errors
 from artiste_sw.collection import Collection
 from artiste_sw.store.limits import MB
-from artiste_sw.web import access, admission, cracks, endpoint, linked_data, writes
+from artiste_sw.web import (
+    access,
+    admin,
+    admission,
+    cracks,
+    editor,
+    endpoint,
+    iiif,
+    insight,
+    linked_data,
+    pages,
+    works,
+    writes,
+)
 
+PARTS = endpoint, writes, linked_data, cracks, iiif, pages, works, insight, editor, admin, admission
 STATUS_CODES = {
     errors.QueryError: 400,
     errors.PictureError: 400,
@@ -15,6 +29,7 @@ STATUS_CODES = {
     errors.MissingGraphError: 404,
     errors.LimitError: 413,
     errors.PeerError: 502,
+    errors.ModelError: 503,
     errors.OverrunError: 503,
 }
 
@@ -26,7 +41,7 @@ def create_app(collection: Collection, *, public: bool = False) -> Flask:
     most = int(max(collection.limits.upload_mb, 3 * collection.limits.query_mb) * MB) + MB
     app.config.update(MAX_CONTENT_LENGTH=most, MAX_FORM_MEMORY_SIZE=most)
     access.install(app, collection.home.token(), public=public)
-    for part in (endpoint, writes, linked_data, cracks, admission):
+    for part in PARTS:
         part.install(app, collection)
     app.after_request(_harden)
     app.register_error_handler(errors.ArtisteError, _explain)
@@ -37,7 +52,7 @@ def create_app(collection: Collection, *, public: bool = False) -> Flask:
 def _harden(response: Response) -> Response:
     response.headers["X-Content-Type-Options"] = "nosniff"
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-    response.headers["Content-Security-Policy"] = policy
+    response.headers.setdefault("Content-Security-Policy", policy)
     return response
 
 

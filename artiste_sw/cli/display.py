@@ -1,0 +1,5 @@
+"""artiste display"""
+
+import typer
+
+app = typer.Typer()

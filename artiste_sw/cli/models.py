@@ -1,0 +1,5 @@
+"""artiste models"""
+
+import typer
+
+app = typer.Typer()

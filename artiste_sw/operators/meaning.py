@@ -1,0 +1,5 @@
+"""Searches by meaning."""
+
+from artiste_sw.operators.operator import Operator
+
+OPERATORS: list[Operator] = []
