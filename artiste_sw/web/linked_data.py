@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from flask import Flask, Response, render_template, request
+from flask import Flask, Response, request
 from pyoxigraph import Literal, NamedNode, RdfFormat, parse
 from werkzeug.exceptions import NotFound
 
@@ -13,7 +13,7 @@ from artiste_sw.collection import Collection
 from artiste_sw.operators import registry
 from artiste_sw.publishing.documents import document
 from artiste_sw.vocabulary import PREFIXES
-from artiste_sw.web import access
+from artiste_sw.web import access, layout
 
 if TYPE_CHECKING:
     from wsgiref.types import StartResponse, WSGIEnvironment
@@ -23,6 +23,7 @@ MEDIA_TYPES = ["text/turtle", "application/ld+json", "application/rdf+xml", N_TR
 
 
 def install(app: Flask, collection: Collection) -> None:
+    layout.install(app, collection)
     app.add_url_rule("/", "front_page", partial(_front_page, collection))
     for rule in ("/.well-known/void", "/dataset"):
         app.add_url_rule(rule, rule, partial(about_service, collection))
@@ -46,7 +47,7 @@ def about_service(collection: Collection) -> Response:
 def _front_page(collection: Collection) -> Response:
     status = collection.status(public=access.is_public())
     operators = registry.operators().values()
-    return _page("front.html", status=status, operators=operators)
+    return layout.render("front.html", status=status, operators=operators)
 
 
 def _resource(collection: Collection, kind: str, name: str) -> Response:
@@ -62,7 +63,7 @@ def _resource(collection: Collection, kind: str, name: str) -> Response:
         (q.triple for q in parse(body, RdfFormat.N_TRIPLES)), key=str
     ):
         subjects.setdefault(cell(subject)[0], []).append((cell(predicate), cell(value)))
-    return _page("resource.html", title=name or kind, subjects=subjects)
+    return layout.render("resource.html", title=name or kind, subjects=subjects)
 
 
 Cell = tuple[str, str, str]
@@ -75,22 +76,12 @@ def _cell(base: str, term: object) -> Cell:
     if not isinstance(term, NamedNode):
         return str(term), "", ""
     if term.value.startswith(base):
-        return term.value.removeprefix(base), _root() + term.value.removeprefix(base), ""
+        return term.value.removeprefix(base), layout.root() + term.value.removeprefix(base), ""
     for prefix, iri in PREFIXES.items():
         if term.value.startswith(iri):
-            link = f"{_root()}ontology" if prefix == "artiste" else term.value
+            link = f"{layout.root()}ontology" if prefix == "artiste" else term.value
             return f"{prefix}:{term.value.removeprefix(iri)}", link, ""
     return term.value, term.value if term.value.startswith(("http://", "https://")) else "", ""
-
-
-def _page(template: str, **values: object) -> Response:
-    return Response(render_template(template, root=_root(), **values), headers={"Vary": "Accept"})
-
-
-def _root() -> str:
-    """Links are relative, so they hold under any proxy. A slash sent as %2F is no step."""
-    sent = request.environ.get("REQUEST_URI", request.path).partition("?")[0]
-    return "../" * (sent.count("/") - request.script_root.count("/") - 1) or "./"
 
 
 def _serve_under(app: Flask, prefix: str) -> None:

@@ -1,0 +1,25 @@
+"""The published names of attributes, classes and functions."""
+
+from pyoxigraph import Literal, NamedNode
+
+from artiste_sw.sparql.opening import latest_library
+from artiste_sw.vocabulary import OWL, RDF, RDFS
+
+Labels = dict[str, dict[str, str]]
+"""By IRI, then by language tag."""
+
+
+def labels(folder: str, is_public: bool) -> Labels | None:
+    """Of the ontology's terms, and of the attributes that the catalogues declare."""
+    if not (library := latest_library(folder, is_public)):
+        return None
+    graphs = library.graphs
+    terms = {triple.subject for triple in graphs.triples(None, RDFS.label, graph=graphs.ontology)}
+    for kind in (RDF.Property, OWL.ObjectProperty, OWL.DatatypeProperty):
+        terms |= {triple.subject for triple in graphs.triples(None, RDF.type, kind)}
+    found: Labels = {}
+    for term in terms:
+        for text in graphs.values(term, RDFS.label):
+            if isinstance(term, NamedNode) and isinstance(text, Literal):
+                found.setdefault(term.value, {})[text.language or ""] = text.value
+    return found

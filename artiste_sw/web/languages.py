@@ -1,0 +1,71 @@
+"""The visitor's language, and the interface's words in it."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from flask import Response, request
+
+NAMES = {"en": "English", "fr": "Français", "it": "Italiano", "de": "Deutsch"}
+SEPARATORS = {"en": ",.", "fr": "\u202f,", "it": ".,", "de": ".,"}
+"""Between thousands, and before decimals."""
+COOKIE, YEAR = "artiste-language", 365 * 24 * 3600
+
+Phrase = str | list[str]
+"""A list holds the singular and the plural, and `count` chooses."""
+
+
+def language() -> str:
+    """As the switch was last set, or else as the browser asks."""
+    for chosen in (request.args.get("lang"), request.cookies.get(COOKIE)):
+        if chosen in NAMES:
+            return chosen
+    asked = (tag[:2].lower() for tag, weight in request.accept_languages if weight)
+    return next((tag for tag in asked if tag in NAMES), "en")
+
+
+def remember(response: Response) -> None:
+    if request.args.get("lang") in NAMES:
+        response.set_cookie(COOKIE, language(), max_age=YEAR, httponly=True, samesite="Lax")
+
+
+@cache
+def phrases() -> dict[str, dict[str, Phrase]]:
+    """The table [b] of words/a.toml has the key "a.b"."""
+    return {
+        f"{file.stem}.{name}": by_language
+        for file in sorted((Path(__file__).parent / "words").glob("*.toml"))
+        for name, by_language in tomllib.loads(file.read_text("utf-8")).items()
+    }
+
+
+def say(key: str, **values: object) -> str:
+    """Plain text. Numbers are written the language's way, so pass a year as a string."""
+    phrase = phrases()[key][language()]
+    if isinstance(phrase, list):
+        is_one = values["count"] in ((0, 1) if language() == "fr" else (1,))
+        phrase = phrase[0 if is_one else 1]
+    return phrase.format_map(
+        {name: number(v) if isinstance(v, int | float) else v for name, v in values.items()}
+    )
+
+
+def words(file: str) -> dict[str, Phrase]:
+    """All of one file's phrases with their {gaps} unfilled, for a script."""
+    return {
+        key.removeprefix(f"{file}."): by_language[language()]
+        for key, by_language in phrases().items()
+        if key.startswith(f"{file}.")
+    }
+
+
+def number(value: float, decimals: int = 2) -> str:
+    text = f"{value:,}" if isinstance(value, int) else f"{value:,.{decimals}f}"
+    return text.translate(str.maketrans(",.", SEPARATORS[language()]))
+
+
+def best(by_language: Mapping[str, str]) -> str:
+    """Of texts by language tag: the visitor's, else the untagged, else English, else any."""
+    order = {language(): 0, "": 1, "en": 2}
+    return by_language[min(by_language, key=lambda tag: (order.get(tag.split("-")[0], 3), tag))]

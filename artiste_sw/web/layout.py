@@ -1,0 +1,121 @@
+"""What every page shares: its frame, its policy, its links and its static files."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from urllib.parse import urlencode
+
+from flask import Flask, Response, current_app, g, render_template, request, send_from_directory
+from jinja2 import StrictUndefined
+
+from artiste_sw.collection import Collection
+from artiste_sw.searches.labels import labels
+from artiste_sw.web import access, languages
+from artiste_sw.web.remembered import remembered
+
+STATIC = Path(__file__).parent / "static"
+POLICY = {
+    "default-src": "'none'",
+    "script-src": "'self'",
+    "style-src": "'self'",
+    "img-src": "'self' data: blob:",
+    "connect-src": "'self'",
+    "form-action": "'self'",
+    "base-uri": "'none'",
+    "frame-ancestors": "'none'",
+}
+
+
+def install(app: Flask, collection: Collection) -> None:
+    app.extensions["collection"] = collection
+    app.add_url_rule("/static/<path:name>", "static_file", _static_file)
+    templates = app.jinja_env
+    templates.undefined, templates.trim_blocks, templates.lstrip_blocks = (
+        StrictUndefined,
+        True,
+        True,
+    )
+    templates.globals.update(
+        t=languages.say, words=languages.words, label=label, link=link, static=static
+    )
+    templates.filters.update(number=languages.number, sentence=sentence)
+
+
+def render(
+    template: str, *, code: int = 200, allow: Mapping[str, str] | None = None, **values: object
+) -> Response:
+    """A page that extends base.html. `allow` adds sources to directives of the policy."""
+    text = render_template(
+        template,
+        root=root(),
+        language=languages.language(),
+        switches=[(tag, name, _in_language(tag)) for tag, name in languages.NAMES.items()],
+        is_public=access.is_public(),
+        unindexed=_collection().pending(),
+        **values,
+    )
+    policy = POLICY | {
+        name: f"{POLICY.get(name, '')} {more}".strip() for name, more in (allow or {}).items()
+    }
+    headers = {
+        "Content-Security-Policy": "; ".join(map(" ".join, policy.items())),
+        "Vary": "Accept, Accept-Language, Cookie",
+        "Cache-Control": "private, no-cache",
+        "Referrer-Policy": "same-origin",  # A search's address names its upload.
+    }
+    response = Response(text, code, headers)
+    languages.remember(response)
+    return response
+
+
+def root() -> str:
+    """Links are relative, so they hold under any proxy. A slash sent as %2F is no step."""
+    sent = request.environ.get("REQUEST_URI", request.path).partition("?")[0]
+    return "../" * (sent.count("/") - request.script_root.count("/") - 1) or "./"
+
+
+def link(iri: str) -> str:
+    """Where an IRI may lead a visitor: to our own page, to the web, or nowhere ("")."""
+    base = _collection().home.base
+    if iri.startswith(base):
+        return root() + iri.removeprefix(base)
+    return iri if iri.startswith(("http://", "https://")) else ""
+
+
+def label(iri: str) -> str:
+    """An attribute's or a class's published name, in the visitor's language."""
+    if "labels" not in g:
+        g.labels = remembered(_collection(), labels)
+    names = g.labels.get(iri)
+    return languages.best(names) if names else re.split("[#/]", iri)[-1] or iri
+
+
+def sentence(text: str) -> str:
+    """Unlike `capitalize`, it leaves German nouns alone."""
+    return text[:1].upper() + text[1:]
+
+
+def static(name: str) -> str:
+    return f"{root()}static/{name}?v={_version(name)}"
+
+
+def _static_file(name: str) -> Response:
+    """An address with a version never changes its content. Any other is revalidated."""
+    return send_from_directory(STATIC, name, max_age=languages.YEAR if "v" in request.args else 0)
+
+
+@cache
+def _version(name: str) -> str:
+    return sha256((STATIC / name).read_bytes()).hexdigest()[:10]
+
+
+def _in_language(tag: str) -> str:
+    kept = [pair for pair in request.args.items(multi=True) if pair[0] != "lang"]
+    return f"?{urlencode([*kept, ('lang', tag)])}"
+
+
+def _collection() -> Collection:
+    collection: Collection = current_app.extensions["collection"]
+    return collection
