@@ -86,7 +86,7 @@ def test_a_page_keeps_text_as_text_and_its_links_work(server, prefix):
     url = f"{server.url}{prefix}work/1990%2F1"
     page = html.fromstring(server.get(url, headers={"Accept": "text/html"}).text)
     assert TITLE in page.text_content()
-    links = {urljoin(url, link) for link in page.xpath("//a/@href") if link.startswith(".")}
+    links = {urljoin(url, link) for link in page.xpath("//main//a/@href") if link.startswith(".")}
     assert len(links) >= 3
     assert {
         (link.startswith(server.url + prefix), server.get(link).status_code) for link in links
