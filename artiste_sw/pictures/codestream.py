@@ -35,14 +35,24 @@ class Codestream:
         self._first_tile = file.tell() - 4
         self.levels = dict(self._segments)[_CODING_STYLE][5]
 
-    def window(self, box: Box) -> tuple[Box, BinaryIO] | None:
-        """The tiles under a box, as a file of their own, where that is possible and saves work."""
-        size = dict(self._segments)[_SIZE]
-        width, height, *origin, across, down, tile_x, tile_y = struct.unpack(">8I", size[2:34])
+    @property
+    def has_windows(self) -> bool:
+        """Whether it has several tiles, which can be decoded apart."""
+        width, height, *origin, across, down, tile_x, tile_y = self._grid()
         # Only such tiles are coded the same wherever they lie.
         movable = all(side.bit_count() == 1 and side >> self.levels for side in (across, down))
         if not movable or any((*origin, tile_x, tile_y)) or _PACKED_HEADERS in dict(self._segments):
+            return False
+        return across < width or down < height
+
+    def _grid(self) -> tuple[int, ...]:
+        return struct.unpack(">8I", dict(self._segments)[_SIZE][2:34])
+
+    def window(self, box: Box) -> tuple[Box, BinaryIO] | None:
+        """The tiles under a box, as a file of their own, where that is possible and saves work."""
+        if not self.has_windows:
             return None
+        width, height, _, _, across, down, _, _ = self._grid()
         columns = range(box.x // across, -(-(box.x + box.width) // across))
         rows = range(box.y // down, -(-(box.y + box.height) // down))
         x, y = columns.start * across, rows.start * down

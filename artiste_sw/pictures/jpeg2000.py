@@ -31,7 +31,8 @@ def open_page(file: BinaryIO) -> Stored:
         inside = box._replace(x=box.x - area.x, y=box.y - area.y)
         return whole.pixels(image, (area.width, area.height), inside, size)
 
-    return Stored(*header.size, decode, whole.orientation(header), whole.resolution(header))
+    turn, dpi = whole.orientation(header), whole.resolution(header)
+    return Stored(*header.size, decode, turn, dpi, is_pyramid=codestream.has_windows)
 
 
 def _reduce(image: ImageFile.ImageFile, level: int) -> None:

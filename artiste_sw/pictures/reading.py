@@ -7,8 +7,8 @@ from typing import BinaryIO
 
 from artiste_sw.pictures.formats import decoding, identify, opened
 from artiste_sw.pictures.limits import MAX_PIXELS, check_page, check_size
-from artiste_sw.pictures.picture import Box, Picture, Source
-from artiste_sw.pictures.stored import Stored, clipped, fitted
+from artiste_sw.pictures.picture import Box, Picture, Pixels, Source
+from artiste_sw.pictures.stored import Size, Stored, clipped, fitted
 
 
 def read(
@@ -34,6 +34,21 @@ def read(
         box = clipped(region, width, height) if region else Box(0, 0, width, height)
         pixels = stored.upright(box, fitted(box.width, box.height, max_pixels), grey)
     return Picture(pixels, box.width, box.height)
+
+
+def read_sized(source: Source, page: int, region: Box, size: Size) -> Pixels:
+    """A region of a page as upright sRGB pixels, at exactly this width and height."""
+    with opened(source) as file, decoding(name := identify(file)):
+        stored = _open_page(file, name, page, MAX_PIXELS)
+        check_size(stored.width, stored.height, MAX_PIXELS)
+        return stored.upright(clipped(region, *stored.upright_size), size, grey=False)
+
+
+def layout(source: Source, page: int) -> tuple[Size, bool]:
+    """From the header: a page's upright size, and whether it is a tiled pyramid."""
+    with opened(source) as file, decoding(name := identify(file)):
+        stored = _open_page(file, name, page, MAX_PIXELS)
+        return stored.upright_size, stored.is_pyramid
 
 
 def page_count(source: Source) -> int:

@@ -43,6 +43,8 @@ class Stored:
     decode: Decode
     orientation: int = 1
     dpi: tuple[float, float] = (0, 0)
+    is_pyramid: bool = False
+    """Whether any region, at any scale, costs little more than its own pixels."""
 
     @property
     def _turn(self) -> tuple[bool, bool, bool]:
@@ -71,7 +73,7 @@ class Stored:
         pixels = self.decode(box, size, grey)
         if grey and pixels.ndim == 3:
             pixels = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
-        pixels = _resized(pixels, size)
+        pixels = resized(pixels, size)
         if transpose:
             pixels = np.asarray(cv2.transpose(pixels))
         if mirror or flip:
@@ -122,7 +124,7 @@ def _is_fax_resolution(across: float, down: float) -> bool:
     )
 
 
-def _resized(pixels: Pixels, size: Size) -> Pixels:
+def resized(pixels: Pixels, size: Size) -> Pixels:
     # OpenCV averages only when neither axis grows, so a fax is shrunk first and stretched after.
     shrunk = min(size[0], pixels.shape[1]), min(size[1], pixels.shape[0])
     for step, method in ((shrunk, cv2.INTER_AREA), (size, cv2.INTER_LINEAR)):

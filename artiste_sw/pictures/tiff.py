@@ -59,7 +59,8 @@ def open_page(file: BinaryIO, number: int) -> Stored:
         with nullcontext() if level.compression in _FAX_CODINGS else libvips.refusing_damage():
             return streamed.pixels(image, full, box, size, profile)
 
-    return Stored(*full, decode, int(orientation) if isinstance(orientation, int) else 1, dpi)
+    turn = int(orientation) if isinstance(orientation, int) else 1
+    return Stored(*full, decode, turn, dpi, is_pyramid=main.is_tiled and len(page.levels) > 1)
 
 
 def _pages(tiff: TiffFile) -> list[_Page]:

@@ -1,0 +1,158 @@
+"""How much of each picture a reader may see, and where its pixels come from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pyoxigraph import Literal, NamedNode, Triple
+
+from artiste_sw.iiif.rights import Rights, licence_iri
+from artiste_sw.iiif.rules import FULL, NONE, Rules
+from artiste_sw.operators.library import Library, Named
+from artiste_sw.pictures import Box
+from artiste_sw.pictures.stored import Size
+from artiste_sw.sparql.opening import latest_library
+from artiste_sw.store import files
+from artiste_sw.store.files import File
+from artiste_sw.store.graphs import Graphs, Subject
+from artiste_sw.vocabulary import ARTISTE, DC, DCTERMS
+
+REDUCED = "~capped"
+"""Ends the identifier of a capped picture's copy, which any viewer can zoom to its last pixel."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A picture as one reader may see it."""
+
+    id: str
+    width: int
+    height: int
+    cap: int = FULL
+    public_cap: int = FULL
+    licence: str | None = None
+    copies: tuple[File, ...] = field(default=(), repr=False)
+    page: int = 0
+    copy_of: Size | None = None
+    """The original's size, if this is the copy that a cap allows."""
+
+    @property
+    def is_visible(self) -> bool:
+        return self.cap != NONE
+
+    @property
+    def is_capped(self) -> bool:
+        return self.cap < max(self.width, self.height)
+
+    @property
+    def size(self) -> Size:
+        """Of the whole picture, at the largest scale that is allowed."""
+        longer = max(self.width, self.height)
+        width, height = (
+            max(1, round(side * min(self.cap, longer) / longer))
+            for side in (self.width, self.height)
+        )
+        return width, height
+
+    def reduced(self) -> "Shown":
+        """What viewers are given: itself, or if it is capped a copy of the largest size."""
+        if not self.is_capped:
+            return self
+        (width, height), whole = self.size, (self.width, self.height)
+        return replace(self, id=self.id + REDUCED, width=width, height=height, copy_of=whole)
+
+    def path(self, region: Sequence[int] | None = None, side: int = 400) -> str:
+        """From the server's root: it, or its x,y,w,h, within a square. Any size of it works."""
+        part = ",".join(map(str, region)) if region else "full"
+        return f"iiif/image/{self.id}/{part}/!{side},{side}/0/default.jpg"
+
+    def master(self) -> tuple[Path | None, str]:
+        """The file if it is within reach, and a text that changes whenever its content does."""
+        for copy in self.copies:
+            try:
+                status = Path(copy.path).stat()
+            except OSError:
+                continue
+            return Path(copy.path), f"{copy.digest} {status.st_size} {status.st_mtime_ns}"
+        return None, "".join(f"{c.digest} {c.size} {c.time}" for c in self.copies[:1])
+
+
+def look_up(folder: str, is_public: bool, ids: Sequence[str]) -> dict[str, Shown] | None:
+    """A worker's job. It leaves out what is unknown or withheld."""
+    if not (library := latest_library(folder, is_public)):
+        return None
+    return shown(library, is_public, [library.home.iri("image", name) for name in ids])
+
+
+def shown(library: Library, is_public: bool, images: Sequence[NamedNode]) -> dict[str, Shown]:
+    rules, found = Rules.of(library.home), {}
+    with files.reading(library.snapshot) as ledger:
+        for image in (image for image in images if library.is_image(image.value)):
+            name = image.value.removeprefix(library.image_prefix)
+            box: Box = Named(library, image.value, None, is_ours=True).box
+            records = records_of(library.graphs, image)
+            cap, (copies, page) = rules.cap(records), ledger.of_image(image.value)
+            found[name] = Shown(
+                name,
+                box.width,
+                box.height,
+                cap=cap if is_public else FULL,
+                public_cap=cap,
+                licence=sole_licence(records),
+                copies=tuple(copies),
+                page=page,
+            )
+    return found
+
+
+def census(folder: str) -> list[int] | None:
+    """A worker's job: the public's cap on each picture, which is FULL if it cuts nothing."""
+    if not (library := latest_library(folder, False)):
+        return None
+    named = library.graphs.triples(None, ARTISTE.fileName, None, library.graphs.pictures)
+    images = {t.subject for t in named if isinstance(t.subject, NamedNode)}
+    public = [image for image in images if image not in library.snapshot.withheld]
+    return [each.cap if each.is_capped else FULL for each in shown(library, True, public).values()]
+
+
+def works_of(graphs: Graphs, image: NamedNode) -> list[Subject]:
+    holders = (triple.subject for triple in graphs.triples(None, ARTISTE.image, image))
+    return sorted((work for work in holders if isinstance(work, Subject)), key=str)
+
+
+def records_of(graphs: Graphs, image: NamedNode) -> list[Rights]:
+    """Those of its works, and its own if it has rights or a credit of its own."""
+    records = [rights_of(graphs, work) for work in works_of(graphs, image)]
+    own = rights_of(graphs, image)
+    if not (own.statements or own.credits):
+        return records
+    return [
+        record._replace(
+            statements=record.statements + own.statements, credits=record.credits + own.credits
+        )
+        for record in records or [Rights()]
+    ]
+
+
+def rights_of(graphs: Graphs, subject: Subject) -> Rights:
+    def texts(*predicates: NamedNode) -> tuple[str, ...]:
+        terms = (term for each in predicates for term in graphs.values(subject, each))
+        return tuple(sorted({t.value for t in terms if not isinstance(t, Triple)} - {""}))
+
+    years = [
+        int(term.value)
+        for term in graphs.values(subject, ARTISTE.latestYear)
+        if isinstance(term, Literal) and term.value.removeprefix("-").isdecimal()
+    ]
+    return Rights(
+        texts(DC.rights, DCTERMS.rights, DCTERMS.license),
+        texts(ARTISTE.creditLine),
+        texts(DC.identifier),
+        max(years, default=None),
+    )
+
+
+def sole_licence(records: Sequence[Rights]) -> str | None:
+    """IIIF has room for one address, so it gets one only where the records agree."""
+    iris = {licence_iri(text) for record in records for text in record.statements} - {None}
+    return iris.pop() if len(iris) == 1 else None
