@@ -2,11 +2,18 @@
 
 import fcntl
 import os
+import re
 import shutil
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
+
+from artiste_sw.errors import ArtisteError, CollectionError
+
+_FULL = re.compile("no space left|disk is full|quota exceeded", re.IGNORECASE)
+_NEARLY_NOTHING = 1 << 20
 
 
 class Hold:
@@ -25,6 +32,11 @@ class Hold:
         self.release()
 
 
+def is_vacant(folder: Path) -> bool:
+    """Whether it holds only what a system puts in an empty folder or on a new drive."""
+    return all(path.name[0] == "." or path.name == "lost+found" for path in folder.iterdir())
+
+
 def remove_unless_held(folder: Path) -> None:
     try:
         with Hold(folder, exclusive=True, wait=False):
@@ -38,7 +50,33 @@ def share(source: str | Path, target: str | Path) -> None:
     try:
         os.link(source, target)
     except OSError:
-        shutil.copyfile(source, target)
+        sync(Path(shutil.copy2(source, target)))
+
+
+def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
+    """Write a small file, all or nothing. Those who write the same file must take turns."""
+    draft = path.with_name(f".{path.name}.new")
+    with told_if_full(path.parent):
+        draft.touch(mode)
+        draft.write_bytes(data)
+        sync(draft)
+        draft.replace(path)
+        sync(path.parent)
+
+
+@contextmanager
+def told_if_full(folder: Path) -> Iterator[None]:
+    """The engine, SQLite, tantivy and numpy each fail in their own way, and some name no cause."""
+    try:
+        yield
+    except ArtisteError:
+        raise
+    except Exception as error:
+        if not _FULL.search(str(error)) and shutil.disk_usage(folder).free > _NEARLY_NOTHING:
+            raise
+        raise CollectionError(
+            "the disk is full: nothing is lost, so make room and try again"
+        ) from error
 
 
 def sync(*paths: Path) -> None:

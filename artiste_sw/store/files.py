@@ -58,18 +58,20 @@ class Removal(NamedTuple):
 
 
 class Files:
-    """Paths are kept as bytes, since old drives hold names that are not UTF-8."""
+    def __init__(self, home: Home, ledger: sqlite3.Connection) -> None:
+        self.home, self.ledger = home, ledger
 
-    def __init__(self, ledger: sqlite3.Connection) -> None:
-        self.ledger = ledger
+    def _stored(self, path: str) -> bytes:
+        """As bytes, since old drives hold names that are not UTF-8."""
+        return fsencode(self.home.portable(path))
 
     def where(self, **columns: object) -> list[File]:
         condition = " AND ".join(f"{column} = :{column}" for column in columns) or "1"
         rows = self.ledger.execute(f"SELECT * FROM files WHERE {condition}", columns)
-        return [File(fsdecode(path), *rest) for path, *rest in rows]
+        return [File(self.home.located(fsdecode(path)), *rest) for path, *rest in rows]
 
     def at(self, path: str) -> File | None:
-        return next(iter(self.where(path=fsencode(path))), None)
+        return next(iter(self.where(path=self._stored(path))), None)
 
     def has_size(self, size: int) -> bool:
         return bool(self.ledger.execute("SELECT 1 FROM files WHERE size = ?", [size]).fetchone())
@@ -80,29 +82,29 @@ class Files:
         return self.where(key=key), int(page) - 1 if page.isdecimal() else 0
 
     def put(self, file: File) -> None:
-        row = fsencode(file.path), *file[1:]
+        row = self._stored(file.path), *file[1:]
         self.ledger.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def forget(self, path: str) -> None:
-        self.ledger.execute("DELETE FROM files WHERE path = ?", [fsencode(path)])
+        self.ledger.execute("DELETE FROM files WHERE path = ?", [self._stored(path)])
 
     def removals(self) -> list[Removal]:
         rows = self.ledger.execute("SELECT * FROM removed")
-        return [Removal(fsdecode(path), *rest) for path, *rest in rows]
+        return [Removal(self.home.located(fsdecode(path)), *rest) for path, *rest in rows]
 
     def note_removal(self, removal: Removal) -> None:
-        row = fsencode(removal.path), *removal[1:]
+        row = self._stored(removal.path), *removal[1:]
         self.ledger.execute("INSERT OR REPLACE INTO removed VALUES (?, ?, ?, ?)", row)
 
     def forget_removal(self, path: str) -> None:
-        self.ledger.execute("DELETE FROM removed WHERE path = ?", [fsencode(path)])
+        self.ledger.execute("DELETE FROM removed WHERE path = ?", [self._stored(path)])
 
 
 @contextmanager
 def reading(snapshot: "Snapshot") -> Iterator[Files]:
     with snapshot.ledger("files", SCHEMA) as ledger:
-        yield Files(ledger)
+        yield Files(snapshot.home, ledger)
 
 
 def writing(transaction: "Transaction") -> Files:
-    return Files(transaction.ledger("files", SCHEMA))
+    return Files(transaction.home, transaction.ledger("files", SCHEMA))

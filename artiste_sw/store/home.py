@@ -9,39 +9,78 @@ from urllib.parse import quote
 
 from pyoxigraph import NamedNode
 
-from artiste_sw.errors import CollectionError
+from artiste_sw.errors import CollectionError, RefusalError
 from artiste_sw.store import disk
 from artiste_sw.store.manifest import Manifest
 
 FORMAT = 1
 
 
-class Home:
+class Layout:
+    """Where things lie in a collection's folder, or will lie."""
+
     def __init__(self, folder: Path) -> None:
-        """Open the collection in `folder`, making it on first use."""
         self.folder = folder.resolve()
         self.data = self.folder / "data"
         self.cache = self.folder / "cache"
         self.scratch = self.folder / "scratch"
         self.uploads = self.folder / "uploads"
         self.mappings = self.folder / "mappings"
-        identity = self.folder / "collection.json"
+        self.previews = self.folder / "previews"
+        self.fetched = self.folder / "fetched"
+        self.received = self.folder / "received"
+        """The files that staff sent from a browser."""
+        self.identity = self.folder / "collection.json"
+        self.receipt = self.folder / "backup.json"
+        """In a backup, the list of the files that it wrote."""
+
+    def latest(self) -> int:
+        """The number of the newest snapshot, or 0 before the first."""
+        return max(self.snapshots(), default=0)
+
+    def snapshots(self) -> list[int]:
         try:
-            if not identity.exists():
-                self._create(identity)
-            recorded = json.loads(identity.read_bytes())
-            version, self.base = int(recorded["format"]), str(recorded["base"])
+            names = os.listdir(self.data)  # noqa: PTH208  Every query asks, and pathlib is slow.
+        except FileNotFoundError:
+            return []
+        return [int(name) for name in names if name.isdecimal()]
+
+    def snapshot(self, number: int) -> Path:
+        return self.data / f"{number:08}"
+
+    def portable(self, path: str) -> str:
+        """A path as it is recorded: one inside the folder must follow the folder when it moves."""
+        return path.removeprefix(f"{self.folder}/")
+
+    def located(self, recorded: str) -> str:
+        return recorded if recorded.startswith("/") else f"{self.folder}/{recorded}"
+
+
+class Home(Layout):
+    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
+        """Open the collection in `folder`, making it on first use."""
+        super().__init__(folder)
+        try:
+            if not self.identity.exists():
+                self._create(may_create=not read_only)
+            recorded = json.loads(self.identity.read_bytes())
+            if (version := int(recorded["format"])) > FORMAT:
+                raise CollectionError(
+                    f"{folder} has format {version}, and this release reads up to {FORMAT}: "
+                    "upgrade artiste-sw"
+                )
+            self.first_base = str(recorded["base"])
             self.is_plain = bool(recorded.get("plain"))
             """A plain dataset has no ontology, and its default graph is no union."""
-        except (OSError, ValueError, KeyError) as error:
+            moved = self._moved_base()
+        except (OSError, ValueError, KeyError, TypeError) as error:
             raise CollectionError(f"cannot open the collection in {folder}: {error}") from error
-        if version > FORMAT:
-            raise CollectionError(
-                f"{folder} has format {version}, and this release reads up to {FORMAT}: "
-                "upgrade artiste-sw"
-            )
-        moved = self._moved_base()
-        self.base, self.is_rebased = moved or self.base, bool(moved)
+        self.base, self.is_rebased = moved or self.first_base, bool(moved)
+        self.is_read_only = read_only or not os.access(self.folder, os.W_OK)
+
+    def check_writable(self) -> None:
+        if self.is_read_only:
+            raise RefusalError("this collection is read-only: make the change in the original")
 
     def _moved_base(self) -> str:
         number = -1
@@ -50,21 +89,23 @@ class Home:
                 return Manifest.read(self.snapshot(number)).base
         return ""
 
-    def _create(self, identity: Path) -> None:
+    def _create(self, *, may_create: bool) -> None:
+        if self.receipt.exists():
+            raise CollectionError(f"{self.folder} is an unfinished backup: make it again")
+        if not may_create:
+            raise CollectionError(f"there is no collection in {self.folder}")
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = identity.with_suffix(".new")
         with disk.Hold(self.folder, exclusive=True):
-            if identity.exists():
+            if self.identity.exists():
                 return
-            if any(path != draft and path.name[0] != "." for path in self.folder.iterdir()):
+            if not disk.is_vacant(self.folder):
                 raise CollectionError(
                     f"{self.folder} holds other files and is not a collection: "
                     "name a new or empty folder with -c"
                 )
             base = f"https://w3id.org/artiste-sw/c/{secrets.token_hex(6)}/"
-            draft.write_text(json.dumps({"format": FORMAT, "base": base}, indent=2))
-            disk.sync(draft)
-            draft.rename(identity)
+            recorded = json.dumps({"format": FORMAT, "base": base}, indent=2)
+            disk.replace(self.identity, recorded.encode())
 
     def iri(self, *steps: str) -> NamedNode:
         """The collection's IRI for, say, ("work", "SK-A-1671"). A step may hold any text."""
@@ -75,24 +116,13 @@ class Home:
         """The secret that lets a client write, and see what is withheld."""
         path = self.folder / "token"
         if not path.exists():
+            if self.is_read_only:
+                return secrets.token_urlsafe(32)  # Nobody has it.
             with disk.Hold(self.folder, exclusive=True):
                 if not path.exists():
-                    (draft := path.with_suffix(".new")).touch(mode=0o600)
-                    draft.write_text(secrets.token_urlsafe(32))
-                    draft.rename(path)
+                    disk.replace(path, secrets.token_urlsafe(32).encode(), mode=0o600)
         if not (token := path.read_text().strip()):
             raise CollectionError(
                 "the collection's token file is empty: delete it to get a new one"
             )
         return token
-
-    def latest(self) -> int:
-        """The number of the newest snapshot, or 0 before the first."""
-        try:
-            names = os.listdir(self.data)  # noqa: PTH208  Every query asks, and pathlib is slow.
-        except FileNotFoundError:
-            return 0
-        return max((int(name) for name in names if name.isdecimal()), default=0)
-
-    def snapshot(self, number: int) -> Path:
-        return self.data / f"{number:08}"

@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
+from weakref import WeakSet
 
 from pyoxigraph import Store
 
@@ -13,16 +14,20 @@ from artiste_sw.store import disk, files, withholding
 from artiste_sw.store.graphs import Graphs, Subject
 from artiste_sw.store.home import Home
 from artiste_sw.store.manifest import Manifest
+from artiste_sw.store.seal import Seal
 
 
 class Snapshot:
     """Its folder and its caches stay on disk for as long as this object lives."""
+
+    open: ClassVar[WeakSet["Snapshot"]] = WeakSet()
 
     def __init__(self, home: Home, number: int) -> None:
         self.home, self.number, self.folder = home, number, home.snapshot(number)
         self._hold = disk.Hold(self.folder, exclusive=False)
         self.manifest = Manifest.read(self.folder)
         self._store = self.folder / "store"
+        Snapshot.open.add(self)
 
     @classmethod
     def latest(cls, home: Home) -> Self:
@@ -33,6 +38,18 @@ class Snapshot:
             except FileNotFoundError as error:
                 if home.latest() == number:  # Otherwise a writer just replaced it.
                     raise CollectionError(f"snapshot {number} is missing or damaged") from error
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.number != self.home.latest()
+
+    def is_intact(self) -> bool:
+        """False if a file of one of its caches was deleted or cut short."""
+        return not self.seal.damaged(self.manifest, self.home.cache)
+
+    @cached_property
+    def seal(self) -> Seal:
+        return Seal.read(self.folder)
 
     @cached_property
     def graphs(self) -> Graphs:

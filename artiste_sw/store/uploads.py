@@ -1,14 +1,21 @@
 """Query pictures that wait for their query: unlisted, short-lived, and never in the store."""
 
+import atexit
 import re
 import secrets
 import time
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
 
 from artiste_sw.errors import PictureError
+from artiste_sw.store import disk
 from artiste_sw.store.home import Home
 
 LIFETIME = 3600
+_SPARE = "artiste-uploads-"
+_NAME = re.compile("(?:(?P<spare>[a-z0-9_]{1,32})-)?(?P<file>[0-9a-f]{32})")
 
 
 def is_upload(home: Home, iri: str) -> bool:
@@ -16,25 +23,49 @@ def is_upload(home: Home, iri: str) -> bool:
 
 
 def keep(home: Home, data: bytes) -> str:
+    """A replica, or a collection on a full disk, keeps it in a temporary folder."""
     name = secrets.token_hex(16)
-    home.uploads.mkdir(exist_ok=True)
-    (home.uploads / name).write_bytes(data)
-    return f"{home.base}pictures/{name}"
+    if not home.is_read_only:
+        with suppress(OSError):
+            _write(home.uploads / name, data)
+            return f"{home.base}pictures/{name}"
+    spare = Path(_spare().name)
+    with disk.told_if_full(spare.parent):
+        _write(spare / name, data)
+    return f"{home.base}pictures/{spare.name.removeprefix(_SPARE)}-{name}"
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    try:
+        path.write_bytes(data)
+    except OSError:
+        path.unlink(missing_ok=True)
+        raise
+
+
+@cache
+def _spare() -> TemporaryDirectory[str]:
+    spare = TemporaryDirectory(prefix=_SPARE)
+    atexit.register(spare.cleanup)
+    return spare
 
 
 def read(home: Home, iri: str) -> bytes:
-    name = iri.removeprefix(f"{home.base}pictures/")
-    with suppress(FileNotFoundError):
-        path = home.uploads / name
-        if re.fullmatch("[0-9a-f]{32}", name) and time.time() - path.stat().st_mtime < LIFETIME:
-            return path.read_bytes()
+    if name := _NAME.fullmatch(iri.removeprefix(f"{home.base}pictures/")):
+        folder = Path(gettempdir(), _SPARE + name["spare"]) if name["spare"] else home.uploads
+        with suppress(FileNotFoundError):
+            if time.time() - (folder / name["file"]).stat().st_mtime < LIFETIME:
+                return (folder / name["file"]).read_bytes()
     raise PictureError(f"the upload <{iri}> is unknown or has expired: send the picture again")
 
 
 def sweep(home: Home, most_bytes: int) -> None:
     """Delete the expired uploads, and the oldest of those that do not fit."""
     kept = []
-    for path in home.uploads.glob("*"):
+    folders = [] if home.is_read_only else [home.uploads]
+    folders += [Path(_spare().name)] if _spare.cache_info().currsize else []
+    for path in (path for folder in folders for path in folder.glob("*")):
         with suppress(FileNotFoundError):
             kept.append((path.stat().st_mtime, path.stat().st_size, path))
     for saved, size, path in sorted(kept, reverse=True):

@@ -6,18 +6,21 @@ Whatever stops it before that rename, the collection stays exactly as it was.
 import secrets
 import shutil
 import sqlite3
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 from pyoxigraph import Store
 
-from artiste_sw.store import disk
+from artiste_sw.store import disk, sweeping
 from artiste_sw.store.graphs import Graphs
 from artiste_sw.store.home import Home
 from artiste_sw.store.manifest import Manifest
+from artiste_sw.store.seal import Seal
+from artiste_sw.store.working_copy import WorkingCopy
 
 
 def checkpoint(store: Store, folder: Path) -> None:
@@ -33,13 +36,16 @@ class NothingToPublish(Exception):
 
 
 class Transaction:
-    def __init__(self, home: Home, store: Store, previous: Path | None, draft: Path) -> None:
+    def __init__(self, home: Home, store: Store, previous: Path | None) -> None:
         self.home = home
         self.graphs = Graphs(home, store)
         self.manifest = Manifest.read(previous) if previous else Manifest()
+        self.seal = Seal.read(previous) if previous else Seal()
+        for name in self.seal.damaged(self.manifest, home.cache):
+            del self.manifest.caches[name]
         self.redescribed: defaultdict[str, set[str]] = defaultdict(set)
         """For each algorithm, the pictures whose descriptors were written or erased."""
-        self._draft = draft
+        self._draft = draft = home.scratch / secrets.token_hex(8)
         self._ledgers: dict[str, sqlite3.Connection] = {}
         self._new_caches: list[Path] = []
         if previous:
@@ -72,8 +78,13 @@ class Transaction:
         checkpoint(self.graphs.store, self._draft / "store")
         self.manifest.write(self._draft)
         kept = self.manifest.folders()
-        for folder in (self._draft, *(new for new in self._new_caches if new.name in kept)):
+        new_caches = [new for new in self._new_caches if new.name in kept]
+        self.seal.measure(kept, new_caches)
+        self.seal.write(self._draft)
+        for folder in (self._draft, *new_caches):
             disk.sync(*(path for path in folder.rglob("*") if path.suffix != ".sst"), folder)
+        target.parent.mkdir(exist_ok=True)
+        disk.sync(*{new.parent for new in new_caches}, self.home.folder)
         self._draft.rename(target)
         disk.sync(target.parent)
 
@@ -81,7 +92,6 @@ class Transaction:
         for connection in self._ledgers.values():
             connection.close()
         del self.graphs.store
-        shutil.rmtree(self._draft, ignore_errors=True)
 
 
 class Writer:
@@ -90,68 +100,40 @@ class Writer:
     def __init__(self, home: Home, finish: Callable[[Transaction], None] | None = None) -> None:
         """`finish` ends every transaction, to bring the caches up to date."""
         self.home, self._finish = home, finish
-        # The copy stays open between transactions, so that the engine can finish compacting it.
-        self._store: Store | None = None
-        self._copy: tuple[Path, disk.Hold] | None = None
-        self._copied = -1
+        self._copy: WorkingCopy | None = None
+        self._close_copy: Callable[[], object] = lambda: None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._drop_copy()
+        self._close_copy()
 
     @contextmanager
-    def transaction(self, *, afresh: bool = False) -> Iterator[Transaction]:
-        """`afresh` starts with no triples."""
+    def transaction(
+        self, *, afresh: bool = False, is_upkeep: bool = False
+    ) -> Iterator[Transaction]:
+        """`afresh` starts with no triples. Upkeep changes only caches, and so may on a replica."""
         home = self.home
+        if not is_upkeep:
+            home.check_writable()
         with disk.Hold(home.folder, exclusive=True):
-            home.data.mkdir(exist_ok=True)
+            sweeping.sweep(home)  # What a crash left may be what fills the disk.
             number = home.latest()
             previous = home.snapshot(number) if number else None
-            if self._store is None or self._copied != number or afresh:
-                self._store = self._open_copy(None if afresh else previous)
-            draft = home.scratch / secrets.token_hex(8)
-            transaction = Transaction(home, self._store, previous, draft)
-            self._copied = -1
-            try:
+            with ExitStack() as ending, suppress(NothingToPublish), disk.told_if_full(home.folder):
+                ending.callback(sweeping.sweep, home)
+                if afresh or not (self._copy and self._copy.resume(number)):
+                    self._close_copy()
+                    self._copy = WorkingCopy(home, None if afresh else previous)
+                    self._close_copy = weakref.finalize(self, self._copy.close)
+                ending.callback(self._copy.close_unless_put_aside)
+                transaction = Transaction(home, self._copy.store, previous)
+                ending.callback(transaction._close)
                 yield transaction
                 if self._finish:
                     self._finish(transaction)
+                if not is_upkeep:
+                    transaction.seal.count_change(home)
                 transaction._publish(home.snapshot(number + 1))
-                self._copied = number + 1
-            except NothingToPublish:
-                return
-            finally:
-                transaction._close()
-            self._sweep()
-
-    def _open_copy(self, snapshot: Path | None) -> Store:
-        self._drop_copy()
-        folder = self.home.scratch / secrets.token_hex(8)
-        folder.mkdir(parents=True)
-        self._copy = folder, disk.Hold(folder, exclusive=False)
-        for path in (snapshot / "store").iterdir() if snapshot else ():
-            (disk.share if path.suffix == ".sst" else shutil.copyfile)(path, folder / path.name)
-        return Store(folder)
-
-    def _drop_copy(self) -> None:
-        self._store = None
-        if self._copy:
-            shutil.rmtree(self._copy[0], ignore_errors=True)
-        self._copy = None
-
-    def _sweep(self) -> None:
-        """Delete the snapshots that no reader holds, their caches, and what crashes left."""
-        home, used = self.home, set[str]()
-        latest = home.snapshot(home.latest())
-        for folder in [path for path in home.data.iterdir() if path.name.isdecimal()]:
-            with suppress(BlockingIOError):
-                if folder != latest:
-                    with disk.Hold(folder, exclusive=True, wait=False):
-                        folder.rename(home.scratch / folder.name)  # Never leave half a snapshot.
-                    continue
-            used |= Manifest.read(folder).folders()
-        for folder in [*home.scratch.glob("*/"), *home.cache.glob("*/")]:
-            if folder.name not in used:
-                disk.remove_unless_held(folder)
+                self._copy.put_aside(number + 1)

@@ -1,0 +1,126 @@
+"""What can be asked of a collection."""
+
+import json
+import time
+from math import inf
+from pathlib import Path
+from typing import BinaryIO
+
+from pyoxigraph import (
+    QueryBoolean,
+    QueryResultsFormat,
+    RdfFormat,
+    Triple,
+    parse,
+    parse_query_results,
+)
+
+from artiste_sw.collection.opened import AnyPath, Opened
+from artiste_sw.conservation import measurements, reports
+from artiste_sw.errors import LimitError, PictureError
+from artiste_sw.publishing import exporting
+from artiste_sw.searches import enquiries, everywhere, find
+from artiste_sw.searches.find import Found, Row
+from artiste_sw.searches.status import Status, status
+from artiste_sw.sparql import evaluate
+from artiste_sw.sparql.messages import N_TRIPLES, Answer, Request
+from artiste_sw.store import uploads
+from artiste_sw.store.graphs import Term
+from artiste_sw.store.limits import MB
+from artiste_sw.store.snapshot import Snapshot
+
+
+class Asking(Opened):
+    _uploaded, _swept = 0, 0.0
+
+    def status(self, *, public: bool = False) -> Status:
+        return self.read(status, public)
+
+    def pending(self) -> int:
+        """The pictures that indexing has yet to finish."""
+        return Snapshot.latest(self.home).manifest.pending
+
+    def export(self, output: BinaryIO, suffix: str = "ttl", *, public: bool = False) -> None:
+        """As csv, ttl, nt, jsonld, rdf or nq."""
+        if public:
+            self.publish()
+        snapshot = Snapshot.latest(self.home)
+        snapshot = snapshot.public() if public else snapshot
+        exporting.export(snapshot.graphs, output, suffix)
+
+    def upload(self, picture: AnyPath | bytes) -> str:
+        """An IRI for a query picture, good for an hour."""
+        most = self.limits.upload_mb * MB
+        try:
+            size = len(picture) if isinstance(picture, bytes) else Path(picture).stat().st_size
+            if size > most:
+                raise LimitError(f"the picture is over {self.limits.upload_mb:g} MB")
+            data = picture if isinstance(picture, bytes) else Path(picture).read_bytes()
+        except OSError as error:
+            raise PictureError(f"cannot read {picture!s}: {error.strerror}") from error
+        self.call(evaluate.check_upload, data, self.limits.upload_pixels)
+        room = int(self.limits.stored_uploads_mb * MB)
+        self._uploaded += size
+        if self._uploaded > room / 10 or time.time() - self._swept > 60:
+            self._uploaded, self._swept = 0, time.time()
+            uploads.sweep(self.home, int(0.9 * room) - size)
+        return uploads.keep(self.home, data)
+
+    def query(self, text: str) -> list[dict[str, Term]] | bool | list[Triple]:
+        """SELECT gives rows of pyoxigraph terms, ASK a truth, CONSTRUCT and DESCRIBE triples."""
+        answer = self.answer(Request(text))
+        if answer.media_type == N_TRIPLES:
+            return [quad.triple for quad in parse(answer.body, RdfFormat.N_TRIPLES)]
+        rows = parse_query_results(answer.body, QueryResultsFormat.JSON)
+        if isinstance(rows, QueryBoolean):
+            return bool(rows)
+        names = [variable.value for variable in rows.variables]
+        return [
+            {n: term for n, term in zip(names, row, strict=True) if term is not None}
+            for row in rows
+        ]
+
+    def answer(self, request: Request) -> Answer:
+        """A query's results, serialised."""
+        if len(request.text) > self.limits.query_mb * MB:
+            raise LimitError(f"the query is over {self.limits.query_mb:g} MB")
+        if "service" in request.text.lower():
+            from artiste_sw.sparql.federation import courier  # Loads asyncio.
+
+            self._open_caches()
+            return courier.answer(self.home, request, self.limits, self.call)
+        return self.read(evaluate.answer, request, int(self.limits.result_mb * MB))
+
+    def find(
+        self, kind: str, what: AnyPath | bytes, *, method: str | None = None, limit: int = 10
+    ) -> list[Found]:
+        """Works, best first, by one of the searches that `artiste find` lists."""
+        found = find.search(
+            self._select, kind, find.example(kind, what, self.upload), method, limit
+        )
+        return find.with_records(self._select, found)
+
+    def find_everywhere(
+        self, kind: str, what: AnyPath | bytes, *, method: str | None = None, limit: int = 10
+    ) -> everywhere.Ranking:
+        """`find`, here and at every peer that offers the search."""
+        asked = find.example(kind, what, self.upload)
+        return everywhere.search(self.answer, kind, asked, method, limit)
+
+    def identify(self, *paths: AnyPath) -> list[enquiries.Enquiry]:
+        """Do we have this? For each picture in these files and folders, attached ones included."""
+        missed = self.status().searched()
+        return enquiries.identify(map(Path, paths), self._pool, self._select, self.upload, missed)
+
+    def duplicates(self) -> list[list[Found]]:
+        """It takes as long as it needs: the time limit is for clients' queries."""
+        with Asking(self.home.folder, timeout=inf, read_only=self.home.is_read_only) as patient:
+            return find.duplicates(patient._select)
+
+    def crack_measurements(self) -> bytes:
+        """CSV, with a row for each picture and each region."""
+        return measurements.as_csv(self.read(reports.crack_rows, False, None))
+
+    def _select(self, text: str) -> list[Row]:
+        rows = json.loads(self.answer(Request(text)).body)["results"]["bindings"]
+        return [{name: term["value"] for name, term in row.items()} for row in rows]

@@ -1,0 +1,115 @@
+"""An open collection: its folder, its workers, and the caches that they need."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from artiste_sw.editing.editor import Editor
+from artiste_sw.errors import CollectionError, CrashError
+from artiste_sw.operators import upkeep
+from artiste_sw.sparql import evaluate
+from artiste_sw.sparql.opening import is_ready
+from artiste_sw.store import disk
+from artiste_sw.store.home import Home
+from artiste_sw.store.limits import MB, Limits
+from artiste_sw.store.snapshot import Snapshot
+from artiste_sw.store.writer import NothingToPublish, Transaction, Writer
+from artiste_sw.workers import Pool, Result, cores
+
+AnyPath = str | os.PathLike[str]
+
+
+def silent(task: str, done: int, total: int) -> None:
+    pass
+
+
+class Opened:
+    def __init__(
+        self,
+        folder: AnyPath = "collection",
+        *,
+        timeout: float | None = None,
+        read_only: bool = False,
+    ) -> None:
+        """`read_only` refuses every change, as a folder that cannot be written does by itself."""
+        self.home = Home(Path(folder), read_only=read_only)
+        self._is_public = False
+        if not self.home.latest():
+            self._rebuild_caches()
+        self._in_use = disk.Hold(self.home.data, exclusive=False)
+        self.home = Home(Path(folder), read_only=read_only)  # That may have waited for a rebase.
+        limits = Limits.of(self.home)
+        self.limits = replace(limits, query_seconds=timeout) if timeout else limits
+        self._pool = Pool(cores() + 2)
+        self.editor = Editor(self.home, self.call)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.editor.close()
+        self._pool.close()
+        self._in_use.release()
+
+    def warm_up(self) -> None:
+        """Start the query workers now, as a server does."""
+        self._pool.start(evaluate.warm_up)
+
+    def publish(self) -> None:
+        """From now on keep a view of the collection that lacks what is withheld."""
+        self._is_public = True
+        if not Snapshot.latest(self.home).manifest.is_published:
+            self._rebuild_caches()
+
+    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
+        """Run a module-level function in a worker, within the limits of a query."""
+        seconds, memory = self.limits.query_seconds, int(self.limits.query_memory_mb * MB)
+        return self._pool.call(function, *arguments, seconds=seconds, memory=memory)
+
+    def read(self, function: Callable[..., Result | None], *arguments: object) -> Result:
+        """`call` a function of the folder, which gives None when `latest_library` does."""
+        for _ in range(3):
+            try:
+                if (result := self.call(function, str(self.home.folder), *arguments)) is not None:
+                    return result
+            except CrashError:
+                if self._is_ready():  # Or else a cache was deleted from under it.
+                    raise
+            self._open_caches()
+        if not Snapshot.latest(self.home).manifest.is_published and self._is_ready():
+            raise CollectionError("the collection is not published")
+        raise CollectionError("the search indexes vanish as soon as they are rebuilt")
+
+    def _is_ready(self) -> bool:
+        return is_ready(Snapshot.latest(self.home), self._is_public)
+
+    def _open_caches(self) -> None:
+        if not self._is_ready():
+            self._rebuild_caches()
+
+    def _rebuild_caches(self) -> None:
+        if not os.access(self.home.folder, os.W_OK):
+            if self._is_public and not Snapshot.latest(self.home).manifest.is_published:
+                raise CollectionError(
+                    "this folder is read-only and has no public view: "
+                    "serve the original with --public once, then back it up again"
+                )
+            raise CollectionError(
+                "this folder is read-only and its indexes must be rebuilt: "
+                "back it up again, with the release and the plug-ins that are installed here"
+            )
+        with Writer(self.home, upkeep.finish) as writer, writer.transaction(is_upkeep=True) as new:
+            if self.home.latest() and self._is_ready():  # Another thread came first.
+                raise NothingToPublish
+            new.manifest.is_published |= self._is_public
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Transaction]:
+        with Writer(self.home, upkeep.finish) as writer, writer.transaction() as transaction:
+            yield transaction

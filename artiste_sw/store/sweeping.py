@@ -1,0 +1,43 @@
+"""Deletes what nothing needs any more."""
+
+import time
+from contextlib import suppress
+
+from artiste_sw.store import disk
+from artiste_sw.store.home import Layout
+from artiste_sw.store.manifest import Manifest
+
+
+def sweep(home: Layout) -> None:
+    """The snapshots that no reader holds, their caches, and what crashes left.
+
+    The caller holds the writers' lock.
+    """
+    latest, used = home.latest(), set[str]()
+    for number in home.snapshots():
+        folder = home.snapshot(number)
+        with suppress(OSError):  # It is held, or even this needs room that the disk lacks.
+            if number != latest:
+                home.scratch.mkdir(exist_ok=True)
+                with disk.Hold(folder, exclusive=True, wait=False):
+                    folder.rename(home.scratch / folder.name)  # Never leave half a snapshot.
+                continue
+        used |= Manifest.read(folder).folders()
+    for folder in [*home.scratch.glob("*/"), *home.cache.glob("*/")]:
+        if folder.name not in used:
+            disk.remove_unless_held(folder)
+
+
+def outlast_readers(home: Layout, seconds: float) -> bool:
+    """Sweep until all that is older than the latest snapshot has gone. False if some is in use."""
+    end = time.monotonic() + seconds
+    with disk.Hold(home.folder, exclusive=True):
+        older = [*map(home.snapshot, sorted(home.snapshots())[:-1]), *home.scratch.glob("*/")]
+    while True:
+        with disk.Hold(home.folder, exclusive=True):
+            sweep(home)
+        if not any(folder.exists() for folder in older):
+            return True
+        if time.monotonic() > end:
+            return False
+        time.sleep(0.2)
