@@ -1,0 +1,90 @@
+"""Which models these are, and where they are kept."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from artiste_sw.errors import ModelError
+
+
+class Published(NamedTuple):
+    """A file on the Hugging Face hub."""
+
+    repository: str
+    revision: str
+    name: str
+    megabytes: int
+    sha256: str
+
+    @property
+    def model(self) -> str:
+        return self.repository.partition("/")[2]
+
+    @property
+    def in_folder(self) -> str:
+        return f"{self.model}/{self.name}"
+
+
+DINO = Published(
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "model.safetensors",
+    88,
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+)
+SIGLIP = Published(
+    "google/siglip2-base-patch16-224",
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "model.safetensors",
+    1500,
+    "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+)
+TOKENIZER = SIGLIP._replace(
+    name="tokenizer.json",
+    megabytes=34,
+    sha256="cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
+)
+PUBLISHED = DINO, SIGLIP, TOKENIZER
+_CONVERSION = 1
+EDITION = "+".join(f"{m.model}@{m.revision[:7]}" for m in (DINO, SIGLIP)) + f"+{_CONVERSION}"
+"""Vectors compare only within one edition, so it is part of each descriptor's version."""
+
+SIDE, TOKENS = 224, 64
+"""What the networks take: a square of pixels, and a text padded or cut to a length."""
+VARIABLE = "ARTISTE_MODELS"
+FILES = (
+    *(f"{tower}.{part}" for tower in ("dino", "siglip", "text") for part in ("onnx", "weights")),
+    "tokens.npy",
+    "tokens.sqlite",
+)
+
+
+def chosen() -> Path | None:
+    """The folder of a museum that downloads nothing."""
+    return Path(name).expanduser() if (name := os.environ.get(VARIABLE)) else None
+
+
+def root() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return chosen() or cache / "artiste-sw" / "models"
+
+
+def are_ready(folder: Path | None = None) -> bool:
+    return all(((folder or root()) / EDITION / name).is_file() for name in FILES)
+
+
+def converted() -> Path:
+    if not are_ready():
+        raise absence()
+    return root() / EDITION
+
+
+def absence() -> ModelError:
+    """It may be shown to anyone, so it names no path."""
+    if not chosen():
+        return ModelError("the neural models are not on this machine: run `artiste models fetch`")
+    return ModelError(
+        f"the folder that {VARIABLE} names lacks the neural models: put there what `artiste models"
+        " fetch FOLDER` writes on a machine with internet, or the publishers' files "
+        + ", ".join(file.in_folder for file in PUBLISHED)
+    )

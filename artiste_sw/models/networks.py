@@ -1,0 +1,77 @@
+"""Pixels and words in, the networks' own vectors out.
+
+The weights are mapped from disk, so any number of processes share one copy and start at once.
+"""
+
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from artiste_sw.matchers.arrays import Array
+from artiste_sw.models import folder
+
+MAX_PIXELS = 400_000
+"""Enough to fill every view of a long scroll."""
+_MOST_STRETCH, _MOST_VIEWS = 2.0, 8
+_ACCELERATORS = "CUDAExecutionProvider", "MIGraphXExecutionProvider"
+
+
+class Features(NamedTuple):
+    """Each has a row for each view."""
+
+    dino: Array
+    dino_patches: Array
+    siglip: Array
+    siglip_patches: Array
+
+
+def views(pixels: Array) -> list[Array]:
+    """The whole picture squeezed into a square, or a long one into several. Nothing is cropped."""
+    picture = Image.fromarray(pixels).convert("RGB")
+    width, height = picture.size
+    count = min(_MOST_VIEWS, int(np.ceil(max(width / height, height / width) / _MOST_STRETCH)))
+    cuts = [(at / count, (at + 1) / count) for at in range(count)]
+    boxes = [
+        (width * a, 0, width * b, height) if width > height else (0, height * a, width, height * b)
+        for a, b in cuts
+    ]
+    size = folder.SIDE, folder.SIDE
+    return [np.asarray(picture.resize(size, Image.Resampling.BILINEAR, box)) for box in boxes]
+
+
+def see(pixels: Array) -> Features:
+    """For HxWx3 sRGB or HxW grey pixels."""
+    squares = [view.transpose(2, 0, 1) for view in views(pixels)]
+    outputs = [[*_run("dino", square), *_run("siglip", square)] for square in squares]
+    return Features(*map(np.array, zip(*outputs, strict=True)))
+
+
+@lru_cache(maxsize=256)
+def read(text: str) -> Array:
+    """A unit vector, to compare with `Features.siglip`."""
+    from artiste_sw.models import tokens
+
+    converted = folder.converted()
+    numbers = tokens.numbers(converted / "tokens.sqlite", text)
+    (vector,) = _run("text", np.load(converted / "tokens.npy", mmap_mode="r")[numbers])
+    return np.asarray(vector / np.linalg.norm(vector))
+
+
+def _run(tower: str, values: Array) -> list[Array]:
+    feed = {"input": np.ascontiguousarray(values[None], np.float32)}
+    outputs = _session(folder.converted() / f"{tower}.onnx").run(None, feed)
+    return [output.ravel() for output in outputs]
+
+
+@cache
+def _session(path: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Each core has a process of its own.
+    options.add_session_config_entry("session.disable_prepacking", "1")  # It copies the weights.
+    installed = [each for each in _ACCELERATORS if each in onnxruntime.get_available_providers()]
+    return onnxruntime.InferenceSession(path, options, [*installed, "CPUExecutionProvider"])

@@ -1,0 +1,124 @@
+"""The three networks, rebuilt from the publishers' weights."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from safetensors import safe_open
+
+from artiste_sw.matchers.arrays import Array
+from artiste_sw.models.folder import SIDE, TOKENS
+from artiste_sw.models.graph import Graph, Layer
+
+_BLOCKS, _HEAD_WIDTH = 12, 64
+
+
+class Weights:
+    def __init__(self, path: Path, prefix: str = "") -> None:
+        self.file: Any = safe_open(path, "np")
+        self.prefix = prefix
+
+    def __getitem__(self, name: str) -> Array:
+        return np.asarray(self.file.get_tensor(self.prefix + name))
+
+    def layer(self, name: str, scale: str | None = None) -> Layer:
+        weight, bias = self[f"{name}.weight"], self[f"{name}.bias"]
+        return (weight * self[scale][:, None], bias * self[scale]) if scale else (weight, bias)
+
+
+def write_dino(source: Path, target: Path, *, exact: bool = False) -> None:
+    graph, weights = Graph([1, 3, SIDE, SIDE], exact=exact), Weights(source)
+    imagenet = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
+    patches = _patches(graph, weights.layer("embeddings.patch_embeddings.projection"), *imagenet)
+    tokens = graph.apply("Concat", weights["embeddings.cls_token"], patches, axis=1)
+    tokens = graph.apply("Add", tokens, _regridded(weights["embeddings.position_embeddings"][0]))
+    for block in (f"encoder.layer.{number}." for number in range(_BLOCKS)):
+        asked = [
+            weights.layer(f"{block}attention.attention.{n}") for n in ("query", "key", "value")
+        ]
+        merged = weights.layer(f"{block}attention.output.dense", f"{block}layer_scale1.lambda1")
+        tokens = _attention(graph, tokens, weights.layer(f"{block}norm1"), asked, merged)
+        wide = weights.layer(f"{block}mlp.fc1")
+        narrow = weights.layer(f"{block}mlp.fc2", f"{block}layer_scale2.lambda1")
+        tokens = _perceptron(graph, tokens, weights.layer(f"{block}norm2"), wide, narrow, "Gelu")
+    tokens = graph.normalised(tokens, weights.layer("layernorm"))
+    patches = graph.apply("Gather", tokens, np.arange(1, 1 + (SIDE // 14) ** 2), axis=1)
+    pooled = graph.apply("Gather", tokens, np.array([0]), axis=1)
+    graph.save(target, pooled=pooled, patches=graph.apply("ReduceMean", patches, np.array([1])))
+
+
+def write_siglip(source: Path, target: Path, *, exact: bool = False) -> None:
+    graph, weights = Graph([1, 3, SIDE, SIDE], exact=exact), Weights(source, "vision_model.")
+    half = np.full(3, 0.5)
+    tokens = _patches(graph, weights.layer("embeddings.patch_embedding"), half, half)
+    tokens = graph.normalised(_encoder(graph, weights, tokens), weights.layer("post_layernorm"))
+    stacked = (np.split(weights[f"head.attention.in_proj_{n}"], 3) for n in ("weight", "bias"))
+    query, key, value = zip(*stacked, strict=True)
+    probe = weights["head.probe"] @ query[0].T + query[1]
+    answers = graph.linear(tokens, key), graph.linear(tokens, value)
+    pooled = graph.apply("MultiHeadAttention", probe, *answers, num_heads=12)
+    pooled = graph.linear(pooled, weights.layer("head.attention.out_proj"))
+    layers = [weights.layer(f"head.{name}") for name in ("layernorm", "mlp.fc1", "mlp.fc2")]
+    pooled = _perceptron(graph, pooled, layers[0], layers[1], layers[2], "FastGelu")
+    graph.save(target, pooled=pooled, patches=graph.apply("ReduceMean", tokens, np.array([1])))
+
+
+def write_text(source: Path, target: Path, *, exact: bool = False) -> None:
+    """Its input is the rows of the token table, which stays outside."""
+    graph, weights = Graph([1, TOKENS, 768], exact=exact), Weights(source, "text_model.")
+    last = graph.apply("Gather", _encoder(graph, weights, graph.INPUT), np.array([-1]), axis=1)
+    last = graph.normalised(last, weights.layer("final_layer_norm"))
+    graph.save(target, pooled=graph.linear(last, weights.layer("head")))
+
+
+def write_token_table(source: Path, target: Path) -> None:
+    table = Weights(source).file.get_slice("text_model.embeddings.token_embedding.weight")
+    count, width = table.get_shape()
+    with target.open("wb") as file:
+        header = {"descr": "<f2", "fortran_order": False, "shape": (count, width)}
+        np.lib.format.write_array_header_1_0(file, header)
+        for start in range(0, count, 8000):
+            file.write(table[start : min(start + 8000, count)].astype("<f2").tobytes())
+
+
+def _patches(graph: Graph, layer: Layer, mean: Array, deviation: Array) -> str:
+    """From pixels of 0 to 255."""
+    mean, deviation = (255 * each.astype(np.float32)[:, None, None] for each in (mean, deviation))
+    pixels = graph.apply("Div", graph.apply("Sub", graph.INPUT, mean), deviation)
+    width, _, side, _ = layer[0].shape
+    grid = graph.apply("Conv", pixels, *layer, strides=[side, side])
+    flat = graph.apply("Reshape", grid, np.array([1, width, -1]))
+    return graph.apply("Transpose", flat, perm=[0, 2, 1])
+
+
+def _regridded(positions: Array) -> Array:
+    """DINOv2 learnt its positions on 37 x 37 patches."""
+    planes, size = positions[1:].T.reshape(-1, 37, 37), (SIDE // 14, SIDE // 14)
+    grid = np.array([cv2.resize(plane, size, interpolation=cv2.INTER_CUBIC) for plane in planes])
+    return np.vstack([positions[0], grid.reshape(len(planes), -1).T])
+
+
+def _encoder(graph: Graph, weights: Weights, tokens: str) -> str:
+    tokens = graph.apply("Add", tokens, weights["embeddings.position_embedding.weight"])
+    for block in (f"encoder.layers.{number}." for number in range(_BLOCKS)):
+        *asked, merged = (weights.layer(f"{block}self_attn.{n}_proj") for n in (*"qkv", "out"))
+        tokens = _attention(graph, tokens, weights.layer(f"{block}layer_norm1"), asked, merged)
+        norm, wide, narrow = (
+            weights.layer(block + n) for n in ("layer_norm2", "mlp.fc1", "mlp.fc2")
+        )
+        tokens = _perceptron(graph, tokens, norm, wide, narrow, "FastGelu")
+    return tokens
+
+
+def _attention(graph: Graph, tokens: str, norm: Layer, asked: list[Layer], merged: Layer) -> str:
+    projections = graph.quantised(graph.normalised(tokens, norm), *asked)
+    heard = graph.apply("MultiHeadAttention", *projections, num_heads=len(norm[0]) // _HEAD_WIDTH)
+    return graph.apply("Add", tokens, *graph.quantised(heard, merged))
+
+
+def _perceptron(
+    graph: Graph, tokens: str, norm: Layer, wide: Layer, narrow: Layer, activation: str
+) -> str:
+    hidden = graph.apply(activation, *graph.quantised(graph.normalised(tokens, norm), wide))
+    return graph.apply("Add", tokens, *graph.quantised(hidden, narrow))
