@@ -1,0 +1,1 @@
+"""From the vectors of the neural models to likeness, words and objects."""
