@@ -8,7 +8,7 @@ from werkzeug.exceptions import BadRequest
 
 from artiste_sw.collection import Collection
 from artiste_sw.sparql.messages import INDEXING, MISSING, VIA, Request
-from artiste_sw.web import access, formats, linked_data, writes
+from artiste_sw.web import access, editor, formats, linked_data, writes
 from artiste_sw.web.parameters import Parameters
 
 
@@ -29,6 +29,8 @@ class Endpoint:
                 raise BadRequest("send an update by POST")
             return writes.update(self.collection, sent)
         if request.method != "POST" and not sent.all("query"):
+            if request.accept_mimetypes.best_match(linked_data.MEDIA_TYPES) == linked_data.HTML:
+                return editor.page(self.collection)
             return linked_data.about_service(self.collection)
         table, graph = formats.accepted(request.headers.get("Accept", ""))
         dataset = sent.dataset("default-graph-uri", "named-graph-uri")

@@ -1,0 +1,34 @@
+"""/insight: charts of the whole collection, each with the query that it draws."""
+
+from functools import partial
+
+from flask import Flask, Response
+
+from artiste_sw.collection import Collection
+from artiste_sw.searches import tallies
+from artiste_sw.web import access, editor, layout
+from artiste_sw.web.insight import chart
+from artiste_sw.web.remembered import remembered
+
+
+def install(app: Flask, collection: Collection) -> None:
+    app.add_url_rule("/insight", "insight", partial(_page, collection))
+
+
+def _page(collection: Collection) -> Response:
+    charts = {
+        measure: [_chart(collection, measure, grouping) for grouping in tallies.GROUPINGS]
+        for measure in tallies.MEASURES
+    }
+    return layout.render(
+        "insight.html",
+        section="insight",
+        charts=charts,
+        few=chart.FEW,
+        status=collection.status(public=access.is_public()),
+        with_prefixes=editor.with_prefixes,
+    )
+
+
+def _chart(collection: Collection, measure: str, grouping: str) -> chart.Chart:
+    return chart.draw(remembered(collection, tallies.tally, measure, grouping))

@@ -1,0 +1,66 @@
+"""A tally as stacked bars, ready for the template to draw."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+from artiste_sw.searches.tallies import Tally
+from artiste_sw.vocabulary import ARTISTE
+
+FEW = 5
+"""A bar of fewer works is drawn thin: its shares say little."""
+NEUTRAL = "#8c857a"
+CRACK_COLOURS = {  # After Okabe and Ito, whose colours stay apart for colour-blind readers.
+    ARTISTE.SpiderWeb.value: "#0072b2",
+    ARTISTE.Circular.value: "#e69f00",
+    ARTISTE.Rectangular.value: "#009e73",
+    ARTISTE.Unidirectional.value: "#cc79a7",
+    ARTISTE.Random.value: "#56b4e9",
+    ARTISTE.Uncracked.value: "#d9d4c9",
+}
+
+
+class Segment(NamedTuple):
+    name: str
+    start: float
+    percent: float
+
+
+class Bar(NamedTuple):
+    title: str
+    works: int
+    segments: list[Segment]
+    """One for each of the chart's classes."""
+
+
+@dataclass
+class Chart:
+    tally: Tally
+    colours: dict[str, str]
+    """By class, the commonest first."""
+    bars: list[Bar]
+
+
+def draw(tally: Tally) -> Chart:
+    totals = Counter[str]()
+    for by_class in tally.groups.values():
+        totals.update(by_class)
+    known = CRACK_COLOURS | {
+        name: text for name, text in tally.colours.items() if re.fullmatch("#[0-9a-f]{6}", text)
+    }
+    colours = {name: known.get(name, NEUTRAL) for name, _ in totals.most_common()}
+    bars = []
+    for group, by_class in tally.groups.items():
+        works = sum(by_class.values())
+        percents = [100 * by_class.get(name, 0) / works for name in colours]
+        segments = map(Segment, colours, accumulate(percents, initial=0), percents)
+        title = _period(int(group), tally.years) if tally.years else group
+        bars.append(Bar(title, round(works), list(segments)))
+    return Chart(tally, colours, bars)
+
+
+def _period(first: int, years: int) -> str:
+    dash = "–" if first >= 0 else " – "
+    return f"{first}{dash}{first + years - 1}".replace("-", "−")
