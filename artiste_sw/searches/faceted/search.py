@@ -1,0 +1,64 @@
+"""What is asked."""
+
+from dataclasses import dataclass
+
+from pyoxigraph import Literal, NamedNode
+
+from artiste_sw.searches.find import Example
+
+Value = NamedNode | Literal
+IDENTIFY = "identify"
+"""In place of a function's name: try it as a detail, a fax and a photograph."""
+OLDEST, NEWEST = "oldest", "newest"
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """A call of a comparison, by its name in `artiste:`."""
+
+    function: str
+    example: Example
+    method: str = ""
+
+
+@dataclass(frozen=True)
+class PictureClass:
+    function: str
+    value: Value
+    has_membership: bool
+    """Whether the function also tells how well a picture fits this class."""
+
+
+@dataclass(frozen=True)
+class Search:
+    words: str = ""
+    """In the record."""
+    likeness: Likeness | None = None
+    """It gives the score. All else then only narrows the search."""
+    also: Likeness | None = None
+    """A second comparison, which a picture must pass."""
+    classes: tuple[PictureClass, ...] = ()
+    maker: str = ""
+    kind: str = ""
+    kinds: tuple[Value, ...] = ()
+    """The object type as this collection writes it. Elsewhere `kind` is taken as words."""
+    earliest: int | None = None
+    latest: int | None = None
+    order: str = ""
+    here: bool = True
+    peers: bool = False
+    peer: str = ""
+    """The one peer to ask, in place of all."""
+
+    @property
+    def is_about_pictures(self) -> bool:
+        return bool(self.likeness or self.classes)
+
+    @property
+    def is_about_works(self) -> bool:
+        has_years = self.earliest is not None or self.latest is not None
+        return bool(self.words or self.maker or self.kind) or has_years
+
+    @property
+    def is_identification(self) -> bool:
+        return self.likeness is not None and self.likeness.function == IDENTIFY
