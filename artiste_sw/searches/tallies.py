@@ -72,7 +72,7 @@ def tally(folder: str, is_public: bool, measure: str, grouping: str) -> Tally | 
         years,
         {group: dict(groups[group]) for group in shown if sizes[group]},
         len(groups),
-        {name: colour for name, colour in colours},
+        {row[0]: row[1] for row in colours},
     )
 
 
