@@ -1,5 +1,148 @@
-"""Searches by looks."""
+"""Searches by colour, texture and sketch, and each picture's palette as triples."""
 
-from artiste_sw.operators.operator import Operator
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 
-OPERATORS: list[Operator] = []
+import numpy as np
+from pyoxigraph import Literal
+
+from artiste_sw.matchers import texture
+from artiste_sw.matchers.arrays import Array
+from artiste_sw.matchers.colour import likeness, palette, words
+from artiste_sw.matchers.sketch import drawing, layout
+from artiste_sw.matchers.sketch.search import Sketch
+from artiste_sw.operators.algorithm import Algorithm, Description
+from artiste_sw.operators.library import Library, Named
+from artiste_sw.operators.operator import Comparison, Match, Method, Operator
+from artiste_sw.operators.scores import Scores
+from artiste_sw.pictures import Picture
+from artiste_sw.store.descriptors import Facts, Part
+from artiste_sw.vocabulary import ARTISTE, XSD
+
+ROW = np.dtype([*likeness.FIELDS, *texture.FIELDS, *layout.FIELDS])
+
+
+def _describe(picture: Picture) -> Description:
+    colours, swatches = likeness.describe(picture.pixels)
+    fields = colours | texture.describe(picture.pixels) | layout.describe(picture.pixels)
+    rows = np.zeros(1, ROW)
+    for name, values in fields.items():
+        rows[name] = values
+    dominant = ARTISTE.dominantColour, ARTISTE[palette.dominant(swatches).title()]
+    return Description(rows, [dominant], [_swatch(*each) for each in enumerate(swatches, 1)])
+
+
+def _swatch(rank: int, swatch: palette.Swatch) -> Part:
+    facts: Facts = [
+        (ARTISTE.hex, Literal(swatch.hex)),
+        (ARTISTE.share, Literal(str(Decimal(swatch.percent) / 100), datatype=XSD.decimal)),
+        (ARTISTE.basicColour, ARTISTE[swatch.name.title()]),
+    ]
+    return Part(ARTISTE.swatch, f"/swatch-{rank}", facts)
+
+
+def _by_field(pictures: Sequence[Array]) -> dict[str, Array]:
+    """So that a scan reads only what it compares."""
+    rows = np.frombuffer(b"".join(each.tobytes() for each in pictures), ROW)
+    return {name: rows[name].copy() for name in ROW.names or ()}
+
+
+LOOKS = Algorithm(
+    name="looks",
+    summary="Colours, palette, texture, and the layout that a sketch is compared with",
+    version="1",
+    row=ROW,
+    describe=_describe,
+    max_pixels=texture.MAX_PIXELS,
+    arrange=_by_field,
+)
+
+
+class Scan:
+    def __init__(self, library: Library, score: Callable[[Mapping[str, Array]], Array]) -> None:
+        self.library, self.score = library, score
+
+    def among(self, images: frozenset[str]) -> Scores:
+        return Scores(self.library.index(LOOKS), images, self.score)
+
+    def against(self, picture: Named) -> Match | None:
+        rows = picture.rows(LOOKS)
+        return None if rows is None else Match(float(self.score(_by_field([rows]))[0]))
+
+
+def _by_example(
+    field: str, compare: Callable[[Array, Array], Array]
+) -> Callable[[Library, Named], Scan]:
+    def prepare(library: Library, example: Named) -> Scan:
+        rows = example.rows(LOOKS)
+        if rows is None:  # It is in the collection, and still waits to be described.
+            rows = _describe(example.read(LOOKS.max_pixels, grey=False)).rows
+        wanted = rows[field][0].copy()
+        return Scan(library, lambda fields: compare(wanted, fields[field]))
+
+    return prepare
+
+
+def _by_shades(library: Library, text: str) -> Scan:
+    near = likeness.nearness(words.parse(text))
+    return Scan(library, lambda it: likeness.filled(near, it["shade_roots"], it["shades"]))
+
+
+def _binned(summary: str, field: str) -> Method:
+    def by_cells(library: Library, text: str) -> Scan:
+        near = likeness.in_cells(likeness.nearness(words.parse(text)))
+        return Scan(library, lambda fields: likeness.filled(near, fields[field]))
+
+    by_example = _by_example(field, likeness.alike)
+    return Method(summary, [LOOKS], by_example, prepare_text=by_cells, scans=True)
+
+
+def _by_sketch(library: Library, sketch: Named) -> Scan:
+    return Scan(library, Sketch(drawing.read(sketch.pages(grey=False)[0].pixels)).likeness)
+
+
+def _example(call: str, floor: float) -> str:
+    return f"""?work dc:title ?title ; artiste:image ?image .
+BIND(artiste:{call} AS ?score) FILTER(?score > {floor})"""
+
+
+OPERATORS: list[Operator] = [
+    Comparison(
+        name="colourLike",
+        summary='Has that picture this one\'s colours, or these: "#1f4e8c", "navy and gold"?',
+        arguments=["example", "image"],
+        default=Method(
+            "Colours in a perceptual space, each counting for its neighbours too",
+            [LOOKS],
+            _by_example("spread", likeness.alike),
+            prepare_text=_by_shades,
+            scans=True,
+        ),
+        methods={
+            "Histogram": _binned("The share of each of 157 colours", "histogram"),
+            "CCV": _binned(
+                "The coherence vector: large areas of a colour, and specks", "coherence"
+            ),
+        },
+        example=_example("colourLike(?picture, ?image)", 0.3),
+    ),
+    Comparison(
+        name="textureLike",
+        summary="Has that picture, or a part of it, this texture?",
+        arguments=["example", "image"],
+        default=Method(
+            "Statistics of the pyramid wavelet transform",
+            [LOOKS],
+            _by_example("texture", texture.likeness),
+            scans=True,
+        ),
+        example=_example("textureLike(?picture, ?image)", 0.3),
+    ),
+    Comparison(
+        name="sketchLike",
+        summary="Is that picture laid out like this drawing of lines or patches of colour?",
+        arguments=["sketch", "image"],
+        default=Method("Where lines run and colours lie", [LOOKS], _by_sketch, scans=True),
+        example=_example("sketchLike(?picture, ?image)", 0.3),
+    ),
+]

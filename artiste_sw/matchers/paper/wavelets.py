@@ -1,6 +1,6 @@
 """Features of the pyramid wavelet transform, and the texture matcher made of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
@@ -32,11 +32,22 @@ def band_energies(squares: NDArray[Any], wavelet: str) -> NDArray[np.float32]:
     return np.concatenate([_energies(part.astype(np.float32), wavelet) for part in parts])
 
 
-def _energies(low: NDArray[np.float32], wavelet: str) -> NDArray[np.float32]:
-    energies = []
-    while (side := low.shape[1]) > SMALLEST_BAND:
+def pyramid(low: NDArray[np.float32], wavelet: str) -> Iterator[NDArray[np.float32]]:
+    """The levels of (n, side, side) pictures, finest first.
+
+    A level's four bands are interleaved: odd lines hold the horizontal detail, odd columns the
+    vertical, and where both are odd, the diagonal.
+    """
+    while low.shape[1] > SMALLEST_BAND:
         bands = _split(_split(low, wavelet), wavelet)
         low = bands[:, ::2, ::2].copy()
+        yield bands
+
+
+def _energies(squares: NDArray[np.float32], wavelet: str) -> NDArray[np.float32]:
+    energies = []
+    for bands in pyramid(squares, wavelet):
+        side = bands.shape[1]
         alternate = np.tile(np.eye(2, dtype=np.float32), side // 2) / (side // 2)
         means = alternate @ np.abs(bands, out=bands) @ alternate.T
         energies += [means[:, 1, 1], means[:, 0, 1], means[:, 1, 0]]

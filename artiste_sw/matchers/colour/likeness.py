@@ -1,0 +1,138 @@
+"""A picture's colours, and how near they are to another's or to named ones.
+
+Shares are stored as their square roots, in bytes. The cosine of two such vectors is the
+Bhattacharyya coefficient, in which a small patch of a vivid colour still counts.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from artiste_sw.matchers.arrays import Array, kernel
+from artiste_sw.matchers.colour import basic, cells, space
+from artiste_sw.matchers.colour.palette import Swatch, palette
+from artiste_sw.matchers.colour.words import Colour
+from artiste_sw.matchers.paper.loops import coherence_counts
+
+SIDE = 128
+KEPT = 40
+"""The fullest cells, whose own mean colours are stored."""
+SPREAD = 0.07
+"""How far a colour counts for its neighbours when two pictures are compared."""
+REACH = 0.13
+"""A colour this far from a named one counts half."""
+UNTYPICAL = 0.55
+"""What the least typical member of a family counts."""
+FULL = 65_535
+
+FIELDS = [
+    ("shades", "<u2", KEPT),
+    ("shade_roots", "u1", KEPT),
+    ("spread", "u1", cells.COUNT),
+    ("histogram", "u1", cells.COUNT),
+    ("coherence", "u1", 2 * cells.COUNT),
+]
+
+
+def describe(pixels: Array) -> tuple[dict[str, Array], list[Swatch]]:
+    """The FIELDS of an RGB picture, and its palette."""
+    small = space.thumbnail(pixels, SIDE)
+    cell = cells.of_lattice()[space.codes(small)]
+    counts = coherence_counts(cell, np.zeros((1, 2), np.intp), SIDE, cells.COUNT, SIDE**2 // 100)[0]
+    histogram = counts.sum(axis=1)
+    means = np.rint(cells.means(cell.ravel(), small.reshape(-1, 3))).astype(np.uint8)
+    fullest = np.argsort(-histogram, kind="stable")[:KEPT]
+    filled = fullest[histogram[fullest] > 0]
+    gaps = space.squared_distances(space.points(means), cells.centres())
+    near = np.exp((gaps.min(axis=1, keepdims=True) - gaps) / (2 * SPREAD**2))
+    fields = {
+        "shades": space.codes(means[fullest]),
+        "shade_roots": _roots(histogram)[fullest],
+        "spread": _roots(histogram / near.sum(axis=1) @ near),
+        "histogram": _roots(histogram),
+        "coherence": _roots(counts.T.ravel()),  # The coherent pixels, then the others.
+    }
+    return fields, palette(means[filled], histogram[filled])
+
+
+def _roots(counts: Array) -> Array:
+    return np.asarray(np.rint(255 * np.sqrt(counts / counts.sum())), np.uint8)
+
+
+def alike(example: Array, roots: Array) -> Array:
+    """For (n, bins) roots: 1 for the example's colours in its proportions, 0 for none of them."""
+    return _cosines(example, roots) ** 4  # Any two paintings share some browns and greys.
+
+
+def nearness(colours: Sequence[Colour]) -> Array:
+    """How much each colour of the lattice counts as each of these: (len(colours), 32768)."""
+    wanted = space.codes(np.array([colour.rgb for colour in colours], np.uint8))
+    gaps = space.squared_distances(space.lattice_points()[wanted], space.lattice_points())
+    near = 1 / (1 + (gaps / REACH**2) ** 3)
+    for row, gap, colour in zip(near, gaps, colours, strict=True):
+        if colour.family:
+            is_member = basic.lattice_names() == basic.NAMES.index(colour.family)
+            row[:] = np.where(is_member, _typicality(colour.family, gap), row * UNTYPICAL**3)
+    return np.asarray(near / near.sum(axis=0).clip(1))  # No pixel counts twice.
+
+
+def _typicality(family: str, gaps: Array) -> Array:
+    """Of a family's members: those near the typical one count fully, and so do vivid ones."""
+    vividness = np.hypot(*space.lattice_points()[:, 1:].T) / 0.36
+    near = np.maximum(1 / (1 + (gaps / (1.5 * REACH) ** 2) ** 3), vividness.clip(0, 1) ** 2)
+    return np.asarray(UNTYPICAL * near + (1 - UNTYPICAL) * near**0.5)
+
+
+def in_cells(near: Array) -> Array:
+    """`nearness` for the histogram's cells, each judged by the best of its colours."""
+    order, starts = _by_cell()
+    return np.asarray(np.maximum.reduceat(near[:, order], starts, axis=1))
+
+
+@cache
+def _by_cell() -> tuple[Array, Array]:
+    order = np.argsort(cells.of_lattice(), kind="stable")
+    return order, np.searchsorted(cells.of_lattice()[order], np.arange(cells.COUNT))
+
+
+def filled(near: Array, roots: Array, bins: Array | None = None) -> Array:
+    """For one colour, the root of its share of each picture. Several must all be there.
+
+    `bins` holds each root's column of `near`, if that is not its own place. Roots beyond the last
+    column count as no colour.
+    """
+    if bins is None:
+        near = np.pad(near, [(0, 0), (0, roots.shape[1] - near.shape[1])])
+        bins = np.broadcast_to(np.arange(roots.shape[1], dtype=np.uint16), roots.shape)
+    table = np.rint(np.ascontiguousarray(near.T) * FULL).astype(np.uint16)
+    shares = _shares(table, roots, bins)
+    return np.asarray(np.sqrt(len(near) * shares.prod(axis=1) ** (1 / len(near))).clip(0, 1))
+
+
+@kernel
+def _shares(table: Array, roots: Array, bins: Array) -> Array:
+    shares = np.zeros((len(roots), table.shape[1]))
+    for picture in range(len(roots)):
+        for colour in range(table.shape[1]):
+            near = whole = np.int64(0)
+            for at in range(roots.shape[1]):
+                weight = np.int64(roots[picture, at]) ** 2
+                near += weight * table[bins[picture, at], colour]
+                whole += weight
+            shares[picture, colour] = near / (FULL * whole)
+    return shares
+
+
+@kernel
+def _cosines(example: Array, roots: Array) -> Array:
+    cosines = np.empty(len(roots))
+    own = (example.astype(np.int64) ** 2).sum()
+    for picture in range(len(roots)):
+        shared = theirs = np.int32(0)
+        for at in range(len(example)):
+            root = np.int32(roots[picture, at])
+            shared = np.int32(shared + root * np.int32(example[at]))
+            theirs = np.int32(theirs + root * root)
+        cosines[picture] = min(1.0, shared / np.sqrt(own * theirs))
+    return cosines
