@@ -16,7 +16,7 @@ def run(rng: np.random.Generator) -> None:
     look = question.rounds[0][0]
     assert isinstance(look, PointLook)
     question.verdict(Known(rows, tones.describe(grey)), look)
-    arrays = inverted.arrange([rows])
+    arrays = inverted.arrange([rows, rows])
     for array in arrays.values():
         array.flags.writeable = False  # As when mapped from disk, which is compiled apart.
-    inverted.votes(look.points, [(arrays, np.ones(1, np.bool_))])
+    inverted.votes(look.points, [(arrays, np.array([True, kept])) for kept in (True, False)])

@@ -1,4 +1,4 @@
-"""Nearest neighbours among 256-bit codes, held as (4, n) uint64."""
+"""Nearest neighbours among 256-bit codes, held as (4, n) uint64, or their first halves."""
 
 from typing import Any
 
@@ -8,6 +8,11 @@ from numba.extending import intrinsic
 from artiste_sw.matchers.arrays import Array, kernel
 
 FAR = 256
+_SHIFT = 22
+"""A key holds a distance above so many bits of position, so that one minimum finds both."""
+_POSITION, _NONE = (1 << _SHIFT) - 1, FAR << _SHIFT
+_MOST_KEYS = 1 << 14
+"""A code is compared with no more others. Only a crowd of equal codes makes lists so long."""
 
 
 def _population_count(_: Any, word: Any) -> Any:
@@ -26,58 +31,74 @@ def distance(codes: Array, one: int, others: Array, other: int) -> int:
 
 
 @kernel
-def _measure(codes: Array, one: int, others: Array, start: int, stop: int, out: Array) -> int:
-    """Write one code's distances to a run of the others, and give the least."""
-    least = np.int32(FAR)
+def _measure(codes: Array, one: int, others: Array, start: int, keys: Array, first: int) -> None:
+    """Fill `keys` for a run of the others, counting their positions from `first`."""
     a, b, c, d = codes[0, one], codes[1, one], codes[2, one], codes[3, one]
-    first, second = others[0, start:stop], others[1, start:stop]
-    third, fourth = others[2, start:stop], others[3, start:stop]
-    for i in range(stop - start):
-        low = _bits_set(a ^ first[i]) + _bits_set(b ^ second[i])
-        out[i] = low + _bits_set(c ^ third[i]) + _bits_set(d ^ fourth[i])
-        least = min(least, out[i])
+    if len(others) == 2:
+        for i in range(len(keys)):
+            at = np.uint64(start + i)  # Unsigned, or each step checks for a negative index.
+            apart = _bits_set(a ^ others[0, at]) + _bits_set(b ^ others[1, at])
+            keys[i] = np.int64(apart) << _SHIFT | first + i
+        return
+    for i in range(len(keys)):
+        at = np.uint64(start + i)
+        apart = _bits_set(a ^ others[0, at]) + _bits_set(b ^ others[1, at])
+        apart += _bits_set(c ^ others[2, at]) + _bits_set(d ^ others[3, at])
+        keys[i] = np.int64(apart) << _SHIFT | first + i
+
+
+@kernel
+def _least(keys: Array, count: int) -> int:
+    least = np.int32(_NONE)
+    for i in range(count):
+        least = min(least, keys[i])
     return int(least)
 
 
 @kernel
 def nearest(codes: Array, others: Array) -> tuple[Array, Array]:
     """For each code, the position of the nearest of the others, and its distance."""
-    found, distances = np.zeros(codes.shape[1], np.int64), np.zeros(codes.shape[1], np.int64)
-    measured = np.empty(others.shape[1], np.int32)
+    best, keys = np.empty(codes.shape[1], np.int64), np.empty(others.shape[1], np.int32)
     for one in range(codes.shape[1]):
-        _measure(codes, one, others, 0, len(measured), measured)
-        best = np.int32(FAR << 22)  # Distance and position share a word, so one minimum finds both.
-        for i in range(len(measured)):
-            best = min(best, np.int32((measured[i] << 22) | i))
-        found[one], distances[one] = best & (1 << 22) - 1, best >> 22
-    return found, distances
+        _measure(codes, one, others, 0, keys, 0)
+        best[one] = _least(keys, len(keys))
+    return best & _POSITION, best >> _SHIFT
 
 
 @kernel
 def nearest_in_lists(
-    codes: Array, others: Array, spans: Array, owners: Array, wanted: Array, count: int
+    codes: Array,
+    others: Array,
+    spans: Array,
+    count: int,
+    bounds: Array,
+    owners: Array | None = None,
+    wanted: Array | None = None,
 ) -> tuple[Array, Array]:
     """For each code, the `count` nearest others within its (start, stop) spans, nearest first.
 
-    Only the others whose owner is wanted are taken. Places left empty have the distance FAR.
+    Only those nearer than its bound, and whose owner is wanted, are taken. Places left empty have
+    the distance FAR.
     """
     found = np.zeros((codes.shape[1], count), np.int64)
     distances = np.full((codes.shape[1], count), FAR, np.int64)
-    measured = np.empty(64, np.int32)
+    keys, firsts = np.empty(_MOST_KEYS, np.int32), np.zeros(spans.shape[1] + 1, np.int64)
     for one in range(codes.shape[1]):
-        worst = FAR
         for span in range(spans.shape[1]):
-            for start in range(spans[one, span, 0], spans[one, span, 1], len(measured)):
-                stop = min(start + len(measured), spans[one, span, 1])
-                if _measure(codes, one, others, start, stop, measured) >= worst:
-                    continue
-                for i in range(stop - start):
-                    if measured[i] < worst and wanted[owners[start + i]]:
-                        at = count - 1
-                        while at and distances[one, at - 1] > measured[i]:
-                            found[one, at] = found[one, at - 1]
-                            distances[one, at] = distances[one, at - 1]
-                            at -= 1
-                        found[one, at], distances[one, at] = start + i, measured[i]
-                        worst = distances[one, count - 1]
+            start, first = spans[one, span, 0], firsts[span]
+            firsts[span + 1] = min(first + spans[one, span, 1] - start, _MOST_KEYS)
+            run = keys[first : firsts[span + 1]]
+            _measure(codes, one, others, start, run, first)
+            if owners is not None and wanted is not None:
+                for i in range(len(run)):
+                    run[i] = run[i] if wanted[owners[np.uint64(start + i)]] else _NONE
+        for rank in range(count):
+            key = _least(keys, firsts[-1])
+            if key >> _SHIFT >= bounds[one]:
+                break
+            at, span = key & _POSITION, 0
+            while firsts[span + 1] <= at:
+                span += 1
+            found[one, rank] = spans[one, span, 0] + at - firsts[span]
+            distances[one, rank], keys[at] = key >> _SHIFT, _NONE
     return found, distances

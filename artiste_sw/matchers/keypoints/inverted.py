@@ -12,31 +12,66 @@ from artiste_sw.matchers.keypoints.points import Points, unpack_frames
 
 EXACT_POINTS = 4000
 """Up to this many points make a single list, which is searched exactly."""
-PROBES, NEIGHBOURS = 4, 8
+LIST_POINTS = 256
+BRANCH_PROBES, LIST_PROBES, NEIGHBOURS = 4, 8, 8
+HALF_BIAS = 2
+"""By how much the nearest half codes, doubled, flatter the whole ones."""
 
 
 def arrange(pictures: Sequence[Array]) -> dict[str, Array]:
-    """Sort the pictures' stored rows into lists, whose number grows with the root of theirs."""
+    """Sort the pictures' stored rows into lists, which hang from the branches of a tree.
+
+    A list keeps half of each code and a coarse frame: enough to propose, and half the disk.
+    """
     rows = np.concatenate(pictures)
     codes = np.ascontiguousarray(rows["code"].T)
-    centres = _cluster(codes, round(3 * math.sqrt(len(rows))) if len(rows) > EXACT_POINTS else 1)
-    lists, _ = nearest(codes, centres)
-    order = np.argsort(lists.astype(np.uint16), kind="stable")
+    per_list = LIST_POINTS if len(rows) > EXACT_POINTS else EXACT_POINTS
+    branches = _cluster(codes, round(math.sqrt(len(rows) / per_list)))
+    centres, lists = [], []
+    for members in _grouped(codes, branches):
+        own = np.take(codes, members, axis=1)
+        centres.append(_cluster(own, round(len(members) / per_list)))
+        lists += [members[each] for each in _grouped(own, centres[-1])]
+    order = np.concatenate(lists)
     owners = np.repeat(np.arange(len(pictures), dtype=np.uint16), [len(p) for p in pictures])
     return {
-        "centres": centres,
-        "starts": np.cumsum([0, *np.bincount(lists, minlength=centres.shape[1])]),
-        "codes": np.take(codes, order, axis=1),
+        "branches": branches,
+        "forks": np.cumsum([0, *(each.shape[1] for each in centres)]),
+        "centres": np.hstack(centres),
+        "starts": np.cumsum([0, *map(len, lists)]),
+        "codes": np.take(codes[:2], order, axis=1),
         "owners": owners[order],
-        "frames": rows["frame"][order],
+        "frames": _coarse(rows["frame"])[order],
     }
+
+
+def _grouped(codes: Array, centres: Array) -> list[Array]:
+    """For each centre, the positions of the codes that lie nearest to it."""
+    found = nearest(codes, centres)[0].astype(np.uint16)
+    ends = np.bincount(found, minlength=centres.shape[1]).cumsum()
+    return np.split(np.argsort(found, kind="stable"), ends[:-1])
+
+
+def _coarse(frames: Array) -> Array:
+    """32 bits: ten each for x and y, and six each for the scale and the direction."""
+    x, y = (frames["place"] >> 6).astype(np.uint32).T
+    arms = unpack_frames(frames)[1]
+    scale = (-5 * np.log2(abs(arms) + 1e-9)).round().clip(0, 63).astype(np.uint32)
+    direction = (np.angle(arms) * (32 / np.pi) + 64).round().astype(np.uint32) & 63
+    return np.asarray(x << 22 | y << 12 | scale << 6 | direction)
+
+
+def _places_and_arms(coarse: Array) -> tuple[Array, Array]:
+    places = ((coarse >> 22) + 0.5 + 1j * ((coarse >> 12 & 1023) + 0.5)) / 1024
+    arms = np.exp((coarse >> 6 & 63) * (-np.log(2) / 5) + (coarse & 63) * (1j * np.pi / 32))
+    return places.astype(np.complex64), arms.astype(np.complex64)
 
 
 def _cluster(codes: Array, count: int) -> Array:
     """k-means for bits: each centre takes the majority of its members."""
-    if count == 1:
+    if count <= 1:
         return np.zeros((4, 1), np.uint64)
-    drawn = np.random.default_rng(0).integers(codes.shape[1], size=48 * count)
+    drawn = np.random.default_rng(0).integers(codes.shape[1], size=32 * count)
     sample = np.take(codes, drawn, axis=1)
     centres = sample[:, :count].copy()
     for _ in range(5):
@@ -65,40 +100,47 @@ def votes(query: Points, files: Sequence[tuple[Mapping[str, Array], Array]]) -> 
     Each file comes with a mask of its pictures that are wanted. The result runs through the
     pictures of all the files in turn.
     """
-    distances, owners, frames, total = [], [], [], 0
+    count, total = len(query.places), 0
+    least = np.full((count, NEIGHBOURS), FAR)
+    found = []
     for arrays, wanted in files:
         if len(arrays["owners"]) and wanted.any():
-            found, apart = _search(query.codes, arrays, wanted)
-            distances.append(apart)
-            owners.append(arrays["owners"][found].astype(np.int64) + total)
-            frames.append(arrays["frames"].view(np.uint64)[found])
+            # What earlier files gave bounds the search of this one.
+            at, apart = _search(query.codes, arrays, wanted, np.minimum(least[:, -1] + 1, FAR))
+            least = np.sort(np.hstack([least, apart]))[:, :NEIGHBOURS]
+            ours, column = np.nonzero(apart < FAR)
+            at = at[ours, column]
+            owner = arrays["owners"][at].astype(np.int64) + total
+            found.append((ours, apart[ours, column], owner, arrays["frames"][at]))
         total += len(wanted)
-    if not distances or not len(query.places):
+    if not found:
         return np.zeros(total)
-    apart = np.hstack(distances)
+    ours, apart, owner, frames = map(np.concatenate, zip(*found, strict=True))
     # A point that has many equally near neighbours, as on a straight edge, tells little.
-    crowd = np.partition(apart, NEIGHBOURS - 1, axis=1)[:, NEIGHBOURS - 1 : NEIGHBOURS]
-    ours, column = np.nonzero((apart <= crowd) & (apart < FAR))
-    weights = weigh(apart[ours, column]) * np.clip((crowd - apart)[ours, column] / 12, 0.3, 1)
-    owner = np.hstack(owners)[ours, column]
-    order = np.argsort(owner, kind="stable")
-    there, arms = unpack_frames(
-        np.hstack(frames)[ours, column][order].view(files[0][0]["frames"].dtype)
-    )
+    lead = least[ours, -1] - apart
+    weights = weigh(2 * apart + HALF_BIAS) * np.clip(lead / 6, 0.3, 1)
+    order = np.flatnonzero(lead >= 0)
+    order = order[np.argsort(owner[order], kind="stable")]
+    there, arms = _places_and_arms(frames[order])
     ours, weights = ours[order], weights[order].astype(np.float32)
     turns = arms / query.arms[ours]
     return _tally(owner[order], query.places[ours], there, turns, abs(arms), weights, total)
 
 
-def _search(codes: Array, arrays: Mapping[str, Array], wanted: Array) -> tuple[Array, Array]:
-    centres, starts = arrays["centres"], arrays["starts"]
-    count = centres.shape[1]
-    everything = np.tile(np.array([0, count]), (codes.shape[1], 1, 1))
-    anyone = np.zeros(count, np.uint16), np.ones(1, np.bool_)
-    anyone[0].flags.writeable = centres.flags.writeable
-    lists, _ = nearest_in_lists(codes, centres, everything, *anyone, min(PROBES, count))
-    spans = np.stack([starts[lists], starts[lists + 1]], axis=2)
-    return nearest_in_lists(codes, arrays["codes"], spans, arrays["owners"], wanted, NEIGHBOURS)
+def _search(
+    codes: Array, arrays: Mapping[str, Array], wanted: Array, bounds: Array
+) -> tuple[Array, Array]:
+    spans = np.tile(np.array([0, arrays["branches"].shape[1]]), (codes.shape[1], 1, 1))
+    spans = _descend(codes, arrays["branches"], spans, arrays["forks"], BRANCH_PROBES)
+    spans = _descend(codes, arrays["centres"], spans, arrays["starts"], LIST_PROBES)
+    sieve = () if wanted.all() else (arrays["owners"], wanted)
+    return nearest_in_lists(codes, arrays["codes"], spans, NEIGHBOURS, bounds, *sieve)
+
+
+def _descend(codes: Array, centres: Array, spans: Array, starts: Array, probes: int) -> Array:
+    """From spans of centres to the spans that the nearest of them stand for."""
+    best, apart = nearest_in_lists(codes, centres, spans, probes, np.full(codes.shape[1], FAR))
+    return np.stack([starts[best], starts[best + (apart < FAR)]], axis=2)
 
 
 @kernel

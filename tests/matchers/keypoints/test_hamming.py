@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,12 +23,18 @@ def test_nearest_is_exact(seed, count):
     assert apart.tolist() == distances(ours, theirs).min(axis=1).tolist()
 
 
-def test_lists_give_the_nearest_wanted_codes_within_their_spans():
+@pytest.mark.parametrize("words", [2, 4])
+def test_lists_give_the_nearest_wanted_codes_within_their_spans(words):
     rng = np.random.default_rng(0)
     ours, theirs = codes(rng, 3), codes(rng, 500)
     owners, wanted = (np.arange(500) % 2).astype(np.uint16), np.array([True, False])
     spans = np.tile(np.array([[10, 200], [300, 305]]), (3, 1, 1))
-    found, apart = hamming.nearest_in_lists(ours, theirs, spans, owners, wanted, 4)
+    theirs, bounds = theirs[:words].copy(), np.full(3, hamming.FAR)
+    found, apart = hamming.nearest_in_lists(ours, theirs, spans, 4, bounds, owners, wanted)
     allowed = [*range(10, 200, 2), 300, 302, 304]
-    assert apart.tolist() == np.sort(distances(ours, theirs)[:, allowed])[:, :4].tolist()
+    assert apart.tolist() == np.sort(distances(ours[:words], theirs)[:, allowed])[:, :4].tolist()
     assert set(found.ravel()) <= set(allowed)
+    _, bounded = hamming.nearest_in_lists(
+        ours, theirs, spans, 4, apart[:, 2].copy(), owners, wanted
+    )
+    assert bounded.tolist() == np.where(apart < apart[:, 2:3], apart, hamming.FAR).tolist()
