@@ -1,13 +1,11 @@
 """A day's enquiries as one sheet."""
 
-import csv
-import io
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from artiste_sw.catalogue.export import as_text
+from artiste_sw.catalogue.spreadsheet import spreadsheet
 from artiste_sw.cli.terminal import printable
 from artiste_sw.searches.enquiries import Enquiry
 from artiste_sw.searches.find import Found
@@ -37,9 +35,7 @@ def summary(enquiries: Sequence[Enquiry]) -> str:
 
 
 def _csv(enquiries: Sequence[Enquiry]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows([COLUMNS, *([*map(as_text, row)] for row in rows(enquiries))])
-    return text.getvalue().encode("utf-8-sig")  # Without the mark, Excel garbles accents.
+    return spreadsheet([COLUMNS, *rows(enquiries)])
 
 
 def _html(enquiries: Sequence[Enquiry]) -> bytes:

@@ -1,8 +1,10 @@
 """An index as immutable segments with tombstones, so that a commit never rewrites the whole."""
 
 import json
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,9 @@ from artiste_sw.store.writer import Transaction
 Arrange = Callable[[Sequence[Array]], Mapping[str, Array]]
 """Turns the stored rows of some pictures into the named arrays that a search reads."""
 
+VERSION = 2
+"""Raising it rebuilds every index, and describes no picture again."""
+MOST_OPEN = 256
 MOST_PICTURES, MOST_BYTES = 50_000, 400 << 20
 """A segment stops growing here, which bounds the time and memory of a merge."""
 
@@ -25,18 +30,45 @@ def end_to_end(pictures: Sequence[Array]) -> dict[str, Array]:
 class Segment:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        listing = json.loads((folder / "images.json").read_bytes())
-        self.images: list[str] = listing["images"]
-        self.bytes: int = listing["bytes"]
-        self.positions = {image: position for position, image in enumerate(self.images)}
+        size = json.loads((folder / "size.json").read_bytes())
+        self.count: int = size["count"]
+        self.bytes: int = size["bytes"]
+
+    @cached_property
+    def images(self) -> list[str]:
+        return list(map(sys.intern, (self.folder / "images.txt").read_text("utf-8").split("\n")))
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return dict(zip(self.images, range(self.count), strict=True))
 
     @cached_property
     def arrays(self) -> dict[str, Array]:
         files = self.folder.glob("*.npy")
         return {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in files}
 
+    def find(self, images: Collection[str]) -> list[int]:
+        """The positions of those that it holds."""
+        if "positions" not in vars(self):  # A scan costs a fifth of making the dictionary.
+            return list(compress(range(self.count), map(images.__contains__, self.images)))
+        return [self.positions[image] for image in self.positions.keys() & images]
 
-_segment = lru_cache(maxsize=128)(Segment)
+
+_open: dict[Path, Segment] = {}
+
+
+def _segment(folder: Path) -> Segment:
+    if (segment := _open.get(folder)) is None:
+        forget_deleted()
+        segment = _open[folder] = Segment(folder)
+    return segment
+
+
+def forget_deleted() -> None:
+    """A mapped file keeps its place on the disk until it is let go."""
+    for age, folder in enumerate(reversed(list(_open))):
+        if age >= MOST_OPEN or not folder.exists():
+            _open.pop(folder, None)
 
 
 class Index:
@@ -51,20 +83,20 @@ class Index:
         return [image for segment in self.segments for image in segment.images]
 
     def __len__(self) -> int:
-        return sum(len(segment.images) for segment in self.segments) - sum(map(len, self.dead))
+        return sum(segment.count for segment in self.segments) - sum(map(len, self.dead))
 
     def living(self, first: int = 0) -> list[str]:
         pairs = zip(self.segments[first:], self.dead[first:], strict=True)
         return [
-            i for segment, dead in pairs for i, at in segment.positions.items() if at not in dead
+            i for segment, dead in pairs for at, i in enumerate(segment.images) if at not in dead
         ]
 
     def _masks(self, wanted: frozenset[str]) -> list[Array]:
         """For each segment, which of its pictures are alive and wanted."""
         masks = []
         for segment, dead in zip(self.segments, self.dead, strict=True):
-            mask = np.zeros(len(segment.images), np.bool_)
-            mask[[segment.positions[image] for image in segment.positions.keys() & wanted]] = True
+            mask = np.zeros(segment.count, np.bool_)
+            mask[segment.find(wanted)] = True
             mask[list(dead)] = False
             masks.append(mask)
         return masks
@@ -80,7 +112,7 @@ def refresh(
     """Bury the changed pictures, and index those of them that `load` still finds."""
     index = Index(transaction.home.cache, cache)
     for segment, dead in zip(index.segments, index.dead, strict=True):
-        dead.update(segment.positions[image] for image in segment.positions.keys() & changed)
+        dead.update(segment.find(changed))
     kept = _unmerged(index, len(changed))
     cache.folders = cache.folders[:kept]
     cache.notes = {
@@ -91,7 +123,8 @@ def refresh(
         for name, array in arrange(list(pictures.values())).items():
             np.save(folder / name, array)
         size = sum(rows.nbytes for rows in pictures.values())
-        (folder / "images.json").write_text(json.dumps({"images": list(pictures), "bytes": size}))
+        (folder / "images.txt").write_text("\n".join(pictures), "utf-8")
+        (folder / "size.json").write_text(json.dumps({"count": len(pictures), "bytes": size}))
         cache.folders.append(folder.name)
 
 
@@ -100,8 +133,8 @@ def _unmerged(index: Index, newcomers: int) -> int:
     kept = len(index.segments)
     while kept:
         segment, dead = index.segments[kept - 1], len(index.dead[kept - 1])
-        alive = len(segment.images) - dead
-        is_full = segment.bytes >= MOST_BYTES or len(segment.images) >= MOST_PICTURES
+        alive = segment.count - dead
+        is_full = segment.bytes >= MOST_BYTES or segment.count >= MOST_PICTURES
         if dead <= alive and (is_full or alive > 5 * newcomers):
             break
         kept, newcomers = kept - 1, newcomers + alive

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -86,7 +87,7 @@ class Indexer:
     def _jobs(self, stage: int) -> list[Job]:
         snapshot = Snapshot.latest(self.writer.home)
         algorithms = [each for each in registry.enabled(snapshot.manifest) if each.stage == stage]
-        lacking = {each: _lacking(snapshot, each) for each in algorithms}
+        lacking = _lacking(snapshot, algorithms)
         files_of = _files(snapshot, set[str]().union(*lacking.values()))
         del snapshot
         for algorithm, missing in lacking.items():
@@ -186,12 +187,15 @@ class Indexer:
         return Done(file._replace(digest=digest), pages)
 
 
-def _lacking(snapshot: Snapshot, algorithm: Algorithm) -> set[str]:
-    manifest = snapshot.manifest
-    index = Index(snapshot.home.cache, manifest.caches[algorithm.name])
-    if len(index) == manifest.pictures:
-        return set()
-    return upkeep.images(snapshot.graphs).difference(index.living())
+def _lacking(snapshot: Snapshot, algorithms: list[Algorithm]) -> dict[Algorithm, set[str]]:
+    manifest, root = snapshot.manifest, snapshot.home.cache
+    indexes = {each: Index(root, manifest.caches[each.name]) for each in registry.enabled(manifest)}
+    whole = [index for index in indexes.values() if len(index) == manifest.pictures]
+    every = cache(lambda: set(whole[0].living()) if whole else upkeep.images(snapshot.graphs))
+    return {
+        each: set() if indexes[each] in whole else every().difference(indexes[each].living())
+        for each in algorithms
+    }
 
 
 def _files(snapshot: Snapshot, images: set[str]) -> dict[str, File]:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from artiste_sw.errors import QueryError
-from artiste_sw.indexes.segments import Arrange, end_to_end
+from artiste_sw.indexes.segments import VERSION, Arrange, end_to_end
 from artiste_sw.matchers.arrays import Array
 from artiste_sw.pictures import Box, Picture
 from artiste_sw.progress import Progress
@@ -62,6 +62,10 @@ class Algorithm:
     provide: Callable[[Progress], None] | None = None
     """Runs before pictures are described, to fetch what that needs. It may raise ModelError."""
     trainer: Trainer | None = None
+
+    @property
+    def index_version(self) -> str:
+        return f"{self.version} {VERSION}"
 
     def is_enabled(self, manifest: Manifest) -> bool:
         return manifest.switches.get(self.name, self.default)

@@ -24,7 +24,7 @@ class Scores(Mapping[str, Match]):
         for segment in self.index.segments:
             if (at := segment.positions.get(image)) is not None and self.array[start + at]:
                 return Match(float(self.array[start + at]))
-            start += len(segment.images)
+            start += segment.count
         raise KeyError(image)
 
     def __iter__(self) -> Iterator[str]:

@@ -13,7 +13,9 @@ from artiste_sw.vocabulary import ARTISTE, RDF
 
 
 def is_current(home: Home, manifest: Manifest) -> bool:
-    versions = {"text": text.VERSION} | {a.name: a.version for a in registry.enabled(manifest)}
+    versions = {"text": text.VERSION} | {
+        a.name: a.index_version for a in registry.enabled(manifest)
+    }
     versions |= {"public": public_view.VERSION} if manifest.is_published else {}
     is_whole = all(manifest.is_whole(*cache, home.cache) for cache in versions.items())
     return is_whole and manifest.ontology == ontology.digest()
@@ -30,8 +32,8 @@ def finish(transaction: Transaction) -> None:
             manifest.caches.pop(name, None)
             manifest.unavailable.pop(name, None)
             continue
-        if not manifest.is_whole(name, algorithm.version, transaction.home.cache):
-            manifest.caches[name], changed = Cache(algorithm.version), images(graphs)
+        if not manifest.is_whole(name, algorithm.index_version, transaction.home.cache):
+            manifest.caches[name], changed = Cache(algorithm.index_version), images(graphs)
         if changed:
             load = partial(algorithm.stored, graphs)
             segments.refresh(transaction, manifest.caches[name], changed, load, algorithm.arrange)

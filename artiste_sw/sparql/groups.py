@@ -52,6 +52,11 @@ class Group:
         is_costly = looks or any(node.is_(*UNSTEADY) for node in flattened(nodes))
         return Part(keyword, nodes, variables(nodes), is_costly)
 
+    @property
+    def stretch(self) -> tuple[int, int]:
+        """Where the SELECT whose WHERE this is starts and ends."""
+        return self.around[0].start, self.around[-1].end
+
     def own_sites(self) -> list[Site]:
         """The calls that are evaluated on this group's rows."""
         expressions = [

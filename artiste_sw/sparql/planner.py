@@ -41,45 +41,52 @@ class Planner:
             self._check_constants(site)
         unplanned = {site for site in self.sites.all if isinstance(site.operator, Comparison)}
         leads: dict[Group, Hits] = {}
-        ranking: tuple[Group, Hits, int] | None = None
+        rankings: dict[Group, tuple[Hits, int]] = {}
         for group in groups(self.query.nodes, self.sites) if self.query.is_sure else ():
             own = group.own_sites()
-            narrowings = by_words = [*self._by_words(group, own)]
+            found = dict(self._by_words(group, own))
+            by_words = list(found.values())
             for site in unplanned.intersection(own):
-                if (hits := self._search(group, site, by_words)) is None:
-                    continue
-                unplanned.remove(site)
-                if not hits.names:
-                    continue
-                if (floor := group.floor(site)) is not None:
-                    hits = hits.at_least(floor)
-                    narrowings = [*narrowings, hits]
-                if group.braces in self.query.nodes and (limit := group.top(site)):
-                    ranking = group, hits, limit
-            if narrowings := [hits for hits in narrowings if len(hits) <= MOST]:
-                leads[group] = min(narrowings, key=len)
-        values = {group: hits.values() for group, hits in leads.items()}
+                if (hits := self._search(group, site, by_words)) is not None:
+                    unplanned.remove(site)
+                    found |= {site: hits.at_least(group.floor(site) or 0)} if hits.names else {}
+            for site, hits in found.items():
+                if limit := group.top(site):
+                    rankings[group] = hits, limit
+            narrowings = (hits for site, hits in found.items() if group.floor(site) is not None)
+            if few := [hits for hits in narrowings if len(hits) <= MOST]:
+                leads[group] = min(few, key=len)
         if unplanned:
-            self._rehearse(self._led_by(values))
-            return self._led_by(values)
+            self._rehearse(text := self._led_by(leads))
+            return text
         self.calls.on_miss = lambda *_: None  # A row outside the scope fails whatever it scores.
-        return (ranking and self._widened(values, *ranking)) or self._led_by(values)
+        for group, (hits, limit) in reversed(rankings.items()):
+            if best := self._widened(leads, group, hits, limit):
+                leads[group] = best
+        return self._led_by(leads)
 
-    def _led_by(self, values: dict[Group, str]) -> str:
-        edits = [(group.braces.start + 1, group.braces.start + 1, v) for group, v in values.items()]
-        return spliced(self.query.text, edits)
+    def _led_by(self, leads: dict[Group, Hits], start: int = 0, end: int | None = None) -> str:
+        """The query, or a stretch of it, with each group opened by its hits."""
+        text = self.query.text[start:end]
+        places = ((group.braces.start + 1 - start, hits) for group, hits in leads.items())
+        return spliced(text, [(at, at, hits.values()) for at, hits in places if 0 < at < len(text)])
 
     def _widened(
-        self, values: dict[Group, str], group: Group, hits: Hits, limit: int
-    ) -> str | None:
-        """The query on the best hits alone, taking more of them until they fill the LIMIT."""
-        count = max(4 * limit, 50)
-        while count < min(len(hits), MOST):
+        self, leads: dict[Group, Hits], group: Group, hits: Hits, limit: int
+    ) -> Hits | None:
+        """The best hits alone, taking more of them until they fill the group's LIMIT."""
+        is_whole = group.braces in self.query.nodes
+        if not is_whole and self._dataset:
+            return None
+        prologue, stretch = ("", ()) if is_whole else (self._prologue, group.stretch)
+        count, most = max(2 * limit, 50), min(len(leads.get(group, hits)), MOST)
+        while count < min(len(hits), most):
             best = hits.at_least(hits.scores[count - 1])  # Later sort keys decide between equals.
-            text = self._led_by(values | {group: best.values()})
-            rows = self.engine.query(text)
+            if len(best) > most:
+                break
+            rows = self.engine.query(f"{prologue} {self._led_by(leads | {group: best}, *stretch)}")
             if isinstance(rows, QuerySolutions) and sum(1 for _ in islice(rows, limit)) == limit:
-                return text
+                return best
             count = 8 * len(best)
         return None
 
@@ -127,14 +134,14 @@ class Planner:
             hits.scores = np.ones(len(hits))
         return hits
 
-    def _by_words(self, group: Group, sites: list[Site]) -> Iterator[Hits]:
+    def _by_words(self, group: Group, sites: list[Site]) -> Iterator[tuple[Site, Hits]]:
         for site in sites:
             if isinstance(site.operator, WordSearch) and (floor := group.floor(site)) is not None:
                 words, name = self._term(site, 0), site.variable(1) or ""
                 if isinstance(words, Literal) and group.may_lead_with(name, as_subject=True):
                     scores = self.calls.works_mentioning(words.value)
                     run = "", list(scores), np.fromiter(scores.values(), float)
-                    yield Hits.of({1: name}, [run]).at_least(floor)
+                    yield site, Hits.of({1: name}, [run]).at_least(floor)
 
     def _values(
         self, group: Group, site: Site, position: int, by_words: list[Hits], wide: str | None = None

@@ -20,6 +20,7 @@ class Limits:
     result_mb: float = 256
     upload_mb: float = 100
     upload_megapixels: float = 250
+    previews_mb: float = 4096
     stored_uploads_mb: float = 1024
     open_requests: float = 64
     peer_seconds: float = 20

@@ -84,6 +84,7 @@ FORMS = [
     "SELECT ?i ?s { GROUP } ORDER BY DESC(?s) ?i LIMIT 3",
     "SELECT DISTINCT ?w { GROUP } ORDER BY DESC(?s) ?w OFFSET 2 LIMIT 9",
     "SELECT ?y (MAX(?s) AS ?m) { GROUP } GROUP BY ?y",
+    "SELECT * { { SELECT ?i ?s { GROUP } ORDER BY DESC(?s) ?i LIMIT 3 } ?i artiste:width ?x }",
 ]
 
 
@@ -139,6 +140,15 @@ def test_a_filter_on_the_score_narrows_the_query_to_the_hits(world):
     library, picture = world
     text = f"SELECT * {{ ?w artiste:image ?i FILTER(artiste:partOf(<{picture}>, ?i)) }}"
     assert plan(library, text).count("/image/") == 3
+
+
+def test_a_subquery_is_narrowed_to_its_best_hits(world):
+    library, picture = world
+    text = f"""SELECT * {{ {{ SELECT ?i {{ ?i a artiste:Image
+        BIND(artiste:faxLike(<{picture}>, ?i, artiste:SlowQBLI) AS ?s)
+        }} ORDER BY DESC(?s) ?i LIMIT 5 }} }}"""
+    assert 50 <= plan(library, text).count("/image/") < 60
+    assert sorted(run(library, text)) == sorted(run(library, text, planned=False))
 
 
 def test_a_ranking_is_narrowed_only_while_that_fills_the_limit(world):
