@@ -1,14 +1,18 @@
-"""artiste status, remove and algorithms"""
+"""artiste status, remove, algorithms, backup and compact"""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from rich.filesize import decimal
 
 from artiste_sw.cli import terminal
 from artiste_sw.cli.adding import SOME_REFUSED
 from artiste_sw.cli.terminal import DEFAULT_FOLDER, AsJson, Folder, Jobs
 from artiste_sw.collection import Collection
+from artiste_sw.errors import CollectionError
+from artiste_sw.store.home import Home
 
 app = typer.Typer()
 
@@ -66,3 +70,40 @@ def algorithms(
     for remark in refused:
         terminal.complain(f"Refused: {remark.where}: {remark.what}")
     raise typer.Exit(SOME_REFUSED if refused else 0)
+
+
+@app.command()
+def backup(
+    destination: Annotated[
+        Path, typer.Argument(help="A new or empty folder, or an earlier backup to refresh.")
+    ],
+    folder: Folder = DEFAULT_FOLDER,
+) -> None:
+    """Copy the collection, even while it is served or added to. The copy is a collection."""
+    with _existing(folder) as collection:
+        copied = collection.backup(destination)
+    terminal.say(f"Backed up to {destination}: {decimal(copied.bytes_written)} written.")
+    _check_erased(copied.is_erased, "backup")
+
+
+@app.command()
+def compact(folder: Folder = DEFAULT_FOLDER) -> None:
+    """Reclaim space, and erase from the disk what was removed. Works while a server runs."""
+    with _existing(folder) as collection:
+        done = collection.compact()
+    terminal.say(f"Compacted from {decimal(done.bytes_before)} to {decimal(done.bytes_after)}.")
+    _check_erased(done.is_erased, "compact")
+
+
+def _existing(folder: Path) -> Collection:
+    """A mistyped folder must not become a new, empty collection that is then backed up."""
+    Home(folder, read_only=True)
+    return Collection(folder)
+
+
+def _check_erased(is_erased: bool, command: str) -> None:
+    if not is_erased:
+        raise CollectionError(
+            "another process still reads an older state, which is therefore not erased: "
+            f"run `artiste {command}` again when it has finished"
+        )

@@ -29,13 +29,18 @@ def serve(
     public: Annotated[
         bool, typer.Option("--public", help="Publish all that is not withheld, to any client.")
     ] = False,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Refuse every change, as a replica does.")
+    ] = False,
     mapping: Mapping = None,
     exclude: Exclude = None,
     jobs: Jobs = None,
     timeout: Timeout = None,
 ) -> None:
     """Serve a collection at once. Any PATHS are added meanwhile, batch by batch."""
-    with Collection(folder, timeout=timeout) as collection:
+    with Collection(folder, timeout=timeout, read_only=read_only) as collection:
+        if paths:
+            collection.home.check_writable()
         _serve(
             collection,
             host,

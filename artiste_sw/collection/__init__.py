@@ -1,11 +1,15 @@
 """The one public object."""
 
+from contextlib import suppress
+from pathlib import Path
+
 from artiste_sw.collection.asking import Asking
 from artiste_sw.collection.changing import Changing
+from artiste_sw.collection.opened import AnyPath
 from artiste_sw.editing.editor import Editor
 from artiste_sw.errors import CollectionError
-from artiste_sw.ingest import rebasing
-from artiste_sw.store import disk
+from artiste_sw.ingest import compacting, rebasing
+from artiste_sw.store import backup, disk
 
 
 class Collection(Asking, Changing):
@@ -14,8 +18,25 @@ class Collection(Asking, Changing):
     Any number of threads and processes may use one collection at once.
     """
 
+    def backup(self, destination: AnyPath) -> backup.Copied:
+        """Copy it to a new or empty folder, or bring an earlier backup up to date."""
+        with suppress(CollectionError):  # A full disk must not stand in a backup's way.
+            self.home.token()
+            self._open_caches()
+        return backup.back_up(self.home, Path(destination), self._patience)
+
+    def compact(self) -> compacting.Compacted:
+        """Reclaim space, and erase every trace of what was removed."""
+        return compacting.compact(self.home, self._patience)
+
+    @property
+    def _patience(self) -> float:
+        """By then every query that is running has ended."""
+        return self.limits.query_seconds + 5
+
     def rebase(self, url: str) -> None:
         """Move every IRI under this address. Nothing else may have the collection open."""
+        self.home.check_writable()
         self._in_use.release()
         try:
             with disk.Hold(self.home.data, exclusive=True, wait=False):

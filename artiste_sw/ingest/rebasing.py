@@ -2,13 +2,15 @@
 
 import re
 from copy import copy
+from functools import partial
 from typing import Any
 
-from pyoxigraph import NamedNode, Quad, Triple
+from pyoxigraph import NamedNode, Triple
 
 from artiste_sw.errors import CollectionError
 from artiste_sw.operators import upkeep
 from artiste_sw.store.home import Home
+from artiste_sw.store.rewriting import rewrite
 from artiste_sw.store.snapshot import Snapshot
 from artiste_sw.store.writer import Transaction, Writer
 
@@ -22,24 +24,20 @@ def rebase(home: Home, url: str) -> Home:
         raise CollectionError(f"{url} is not an address such as https://data.example.org/art/")
     with Writer(moved, upkeep.finish) as writer, writer.transaction(afresh=True) as transaction:
         source = Snapshot.latest(home)
-        transaction.graphs.store.bulk_extend(
-            _moved_quad(quad, old, new) for quad in source.graphs.store
-        )
+        rewrite(source.graphs.store, transaction.graphs.store, partial(_moved, old, new))
         for path in (source.folder / "ledgers").glob("*.sqlite"):
             _move_ledger(transaction, path.stem, old, new)
         transaction.manifest.base = new
         transaction.manifest.caches.clear()
+        del source  # So that it is swept.
     return moved
 
 
-def _moved_quad(quad: Quad, old: str, new: str) -> Quad:
-    def moved(term: Any) -> Any:
-        if isinstance(term, Triple):
-            return Triple(*map(moved, term))
-        is_ours = isinstance(term, NamedNode) and term.value.startswith(old)
-        return NamedNode(new + term.value.removeprefix(old)) if is_ours else term
-
-    return Quad(*map(moved, quad))
+def _moved(old: str, new: str, term: Any) -> Any:
+    if isinstance(term, Triple):
+        return Triple(*(_moved(old, new, part) for part in term))
+    is_ours = isinstance(term, NamedNode) and term.value.startswith(old)
+    return NamedNode(new + term.value.removeprefix(old)) if is_ours else term
 
 
 def _move_ledger(transaction: Transaction, name: str, old: str, new: str) -> None:

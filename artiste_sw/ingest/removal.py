@@ -1,11 +1,14 @@
 """Takes works and pictures out of a collection, and keeps them out. No file is touched."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
+from hashlib import sha256
+from os import fsencode
 from pathlib import Path
 from typing import NamedTuple
 
-from pyoxigraph import Literal, NamedNode
+from pyoxigraph import BlankNode, Literal, NamedNode, Triple
 
 from artiste_sw.errors import CollectionError
 from artiste_sw.ingest import images
@@ -13,8 +16,13 @@ from artiste_sw.ingest.links import relink, withdraw_pictures_of
 from artiste_sw.ingest.records import remove_works
 from artiste_sw.store import files
 from artiste_sw.store.files import Removal
+from artiste_sw.store.graphs import Graphs, Subject, Term
+from artiste_sw.store.withholding import subjects
 from artiste_sw.store.writer import Transaction
-from artiste_sw.vocabulary import ARTISTE, DC, RDF
+from artiste_sw.vocabulary import ARTISTE, DC, RDF, SKOS
+
+_WHOLES = {ARTISTE.Work, ARTISTE.Image, SKOS.Concept}
+_ASKED = "removal-targets", "CREATE TABLE targets (digest PRIMARY KEY) WITHOUT ROWID"
 
 
 def remove_images(
@@ -43,13 +51,59 @@ class Removed(NamedTuple):
 
 def remove(transaction: Transaction, targets: Iterable[str]) -> Removed:
     """Remove what each IRI, inventory number, file or folder names: all of them, or none."""
-    graphs, before = transaction.graphs, transaction.manifest.pictures
-    named = {node for target in targets for node in _named_by(transaction, target)}
+    graphs = transaction.graphs
+    named, asked = set[NamedNode](), transaction.ledger(*_ASKED)
+    for target in targets:
+        named.update(nodes := _named_by(transaction, target))
+        # After a crash nobody knows whether it went through, so it may be asked for again.
+        digest = sha256(fsencode(target)).digest()[:8]
+        is_new = asked.execute("INSERT OR IGNORE INTO targets VALUES (?)", [digest]).rowcount
+        if is_new and not nodes:
+            raise CollectionError(
+                f"{target} is no inventory number, IRI or picture of this collection"
+            )
     works = {node for node in named if ARTISTE.Work in graphs.values(node, RDF.type)}
+    before = subjects(graphs, RDF.type, ARTISTE.Image, graphs.pictures)
     remove_images(transaction, named - works, lasting=True)
     withdraw_pictures_of(transaction, [work.value for work in works])
-    remove_works(transaction, works)
-    return Removed(len(works), before - transaction.manifest.pictures)
+    pictures = before - subjects(graphs, RDF.type, ARTISTE.Image, graphs.pictures)
+    parts = _parts(graphs, {*works, *pictures})
+    remove_works(transaction, works | {part for part in parts if isinstance(part, NamedNode)})
+    for node in parts | pictures:
+        links = graphs.store.quads_for_pattern(None, None, node, graphs.edits)
+        for quad in [*graphs.store.quads_for_pattern(node, None, None), *links]:
+            if isinstance(quad.graph_name, NamedNode):
+                graphs.remove(quad.graph_name, [quad.triple])
+    return Removed(len(works), len(pictures))
+
+
+def _parts(graphs: Graphs, wholes: set[Subject]) -> set[Subject]:
+    """What exists only to say more about these: regions, blank nodes, notes on their triples."""
+    store, iris, found = graphs.store, {whole.value for whole in wholes}, set(wholes)
+
+    def is_part(term: Term) -> bool:
+        if isinstance(term, BlankNode):
+            referrers = {quad.subject for quad in store.quads_for_pattern(None, None, term)}
+            return bool(referrers) and referrers <= found
+        if not isinstance(term, NamedNode) or _WHOLES.intersection(graphs.values(term, RDF.type)):
+            return False
+        return any(term.value[: cut.start()] in iris for cut in re.finditer("[/#]", term.value))
+
+    edited = {triple.subject for triple in graphs.triples(graph=graphs.edits)}
+    waiting: list[Term] = [*wholes, *(n for n in edited if isinstance(n, NamedNode))]
+    for quad in store.quads_for_pattern(None, RDF.reifies, None):
+        if isinstance(quad.object, Triple) and quad.object.subject in wholes:
+            assert isinstance(quad.subject, Subject)
+            found.add(quad.subject)
+            waiting.append(quad.subject)
+    followed: set[Term] = set()
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, Subject) and node not in followed and (node in found or is_part(node)):
+            found.add(node)
+            followed.add(node)
+            waiting += [quad.object for quad in store.quads_for_pattern(node, None, None)]
+    return found - wholes
 
 
 def _named_by(transaction: Transaction, target: str) -> list[NamedNode]:
@@ -68,6 +122,4 @@ def _named_by(transaction: Transaction, target: str) -> list[NamedNode]:
         raise CollectionError(f"{len(works)} works have the number {target}: name one of {listed}")
     if works and copies:
         raise CollectionError(f"{target} is an inventory number and a path: name {works[0].value}")
-    if not works and not copies:
-        raise CollectionError(f"{target} is no inventory number, IRI or picture of this collection")
     return works or [NamedNode(file.images(transaction.home)[0]) for file in copies]

@@ -30,6 +30,8 @@ class Layout:
         self.fetched = self.folder / "fetched"
         self.received = self.folder / "received"
         """The files that staff sent from a browser."""
+        self.jobs = self.folder / "jobs"
+        """The reports of the adds that staff began there."""
         self.identity = self.folder / "collection.json"
         self.receipt = self.folder / "backup.json"
         """In a backup, the list of the files that it wrote."""

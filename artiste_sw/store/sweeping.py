@@ -1,7 +1,9 @@
 """Deletes what nothing needs any more."""
 
+import shutil
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from artiste_sw.store import disk
 from artiste_sw.store.home import Layout
@@ -28,16 +30,15 @@ def sweep(home: Layout) -> None:
             disk.remove_unless_held(folder)
 
 
-def outlast_readers(home: Layout, seconds: float) -> bool:
-    """Sweep until all that is older than the latest snapshot has gone. False if some is in use."""
+def erase_the_past(home: Layout, seconds: float) -> bool:
+    """Delete the previews and all before the latest snapshot. False if some stays in use."""
     end = time.monotonic() + seconds
     with disk.Hold(home.folder, exclusive=True):
         older = [*map(home.snapshot, sorted(home.snapshots())[:-1]), *home.scratch.glob("*/")]
     while True:
         with disk.Hold(home.folder, exclusive=True):
             sweep(home)
-        if not any(folder.exists() for folder in older):
-            return True
-        if time.monotonic() > end:
-            return False
+        if (is_erased := not any(map(Path.exists, older))) or time.monotonic() > end:
+            shutil.rmtree(home.previews, ignore_errors=True)
+            return is_erased
         time.sleep(0.2)

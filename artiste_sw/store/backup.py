@@ -1,0 +1,170 @@
+"""Copies a collection to another folder, or brings an earlier copy up to date.
+
+The copy is a collection. Its snapshot is published by a rename, as a writer's is, so a server may
+read it throughout.
+"""
+
+import filecmp
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from artiste_sw.errors import CollectionError
+from artiste_sw.store import disk, sweeping
+from artiste_sw.store.home import Home, Layout
+from artiste_sw.store.receipt import Receipt
+from artiste_sw.store.seal import Seal
+from artiste_sw.store.snapshot import Snapshot
+
+
+class Copied(NamedTuple):
+    bytes_written: int
+    is_erased: bool
+    """False if a reader of the copy still holds a snapshot from before a compaction."""
+
+
+def back_up(home: Home, folder: Path, patience: float) -> Copied:
+    """`patience` is the seconds to wait for the copy's readers, after a compaction."""
+    target = Layout(folder)
+    if target.folder.is_relative_to(home.folder) or home.folder.is_relative_to(target.folder):
+        raise CollectionError(f"{folder} and the collection must lie outside each other")
+    if is_new := not target.folder.exists():
+        # Hidden until it is whole. If this run is killed, the next one takes it up.
+        target = Layout(target.folder.with_name(f".{target.folder.name}.unfinished"))
+        target.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    elif not target.folder.is_dir():
+        raise CollectionError(f"{folder} is a file: name a new or empty folder")
+    with disk.Hold(target.folder, exclusive=True):
+        copy = _Copy(Snapshot.latest(home), target)
+        try:
+            with disk.told_if_full(target.folder):
+                copy.make()
+        except BaseException:
+            if is_new:
+                shutil.rmtree(target.folder, ignore_errors=True)
+            raise
+        if is_new:
+            disk.sync(target.folder.rename(folder.resolve()).parent)
+    is_erased = is_new or not copy.must_erase or sweeping.erase_the_past(target, patience)
+    return Copied(copy.written, is_erased)
+
+
+class _Copy:
+    def __init__(self, source: Snapshot, target: Layout) -> None:
+        self.source, self.home, self.target = source, source.home, target
+        self.written, self.must_erase = 0, False
+        self._stage = target.scratch / secrets.token_hex(8)
+        self._receipt = Receipt(self.home, target)
+        self._earlier: dict[str, Path] = {}
+        """Files of the last backup that have names of their own, by name."""
+        self._copies: dict[int, Path] = {}
+        """By the original's inode: the public view shares the store's files."""
+
+    def make(self) -> None:
+        target = self.target
+        with ExitStack() as ending:
+            if target.identity.exists():
+                self._follow(Home(target.folder), ending)
+            names = [*_own_files(self.home)]
+            changed = [name for name in names if not _same(self.home.folder, target.folder, name)]
+            self._receipt.check(changed)
+            self._receipt.write()
+            sweeping.sweep(target)
+            ending.callback(sweeping.sweep, target)
+            self._publish(changed)
+            self._receipt.keep_only(names)
+
+    def _follow(self, earlier: Home, ending: ExitStack) -> None:
+        """Check that the last backup may be replaced, and see what it has that can be kept."""
+        last = Snapshot.latest(earlier)
+        if not self.source.seal.includes(last.seal):
+            raise CollectionError(
+                f"{self.target.folder} has changes that this collection lacks: back up elsewhere"
+            )
+        if earlier.base != self.home.base:
+            try:
+                ending.enter_context(disk.Hold(self.target.data, exclusive=True, wait=False))
+            except BlockingIOError as error:
+                raise CollectionError("the IRIs have moved: stop the copy's server") from error
+        seals = [Seal.read(earlier.snapshot(number)) for number in earlier.snapshots()]
+        self.must_erase = any(seal.compactions != self.source.seal.compactions for seal in seals)
+        if self.must_erase:  # Now, in case of a crash, and again once the readers have left.
+            shutil.rmtree(earlier.previews, ignore_errors=True)
+        for folder in (last.folder, *(self.target.cache / f for f in last.manifest.folders())):
+            self._earlier |= {p.name: p for p in folder.rglob("*") if p.suffix != ".npy"}
+
+    def _publish(self, changed: list[str]) -> None:
+        source, target, stage = self.source, self.target, self._stage
+        caches = [
+            name
+            for name in source.manifest.folders()
+            if not ((target.cache / name).is_dir() and source.seal.is_intact(target.cache, name))
+        ]
+        self._copy_folder(source.folder, stage / "snapshot")
+        for name in caches:
+            with suppress(FileNotFoundError):  # The seal will show that it must be rebuilt.
+                self._copy_folder(self.home.cache / name, stage / target.cache.name / name)
+        for name in changed:
+            with suppress(FileNotFoundError):  # It was deleted just now.
+                self._write(self.home.folder / name, stage / "files" / name)
+        disk.sync(*stage.rglob("*"))
+        staged = [name for name in changed if (stage / "files" / name).exists()]
+        self._receipt.write({name: stage / "files" / name for name in staged})
+        moves = [(stage / "files" / name, target.folder / name) for name in staged]
+        for folder in (stage / target.cache.name).glob("*"):
+            shutil.rmtree(target.cache / folder.name, ignore_errors=True)
+            moves.append((folder, target.cache / folder.name))
+        # What a snapshot refers to comes before it, and what makes the folder a collection last.
+        last = [move for move in moves if move[1] == target.identity]
+        _move([move for move in moves if move not in last])
+        _move([(stage / "snapshot", target.snapshot(target.latest() + 1))])
+        _move(last)
+
+    def _copy_folder(self, folder: Path, copy: Path) -> None:
+        for path in filter(Path.is_file, folder.rglob("*")):
+            new, inode = copy / path.relative_to(folder), path.stat().st_ino
+            twin, earlier = self._copies.get(inode), self._earlier.get(path.name)
+            if not twin and earlier and filecmp.cmp(path, earlier, shallow=path.suffix != ".json"):
+                twin = earlier
+            if twin:
+                new.parent.mkdir(parents=True, exist_ok=True)
+                disk.share(twin, new)
+            else:
+                self._write(path, new)
+            self._copies[inode] = new
+
+    def _write(self, path: Path, copy: Path) -> None:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(path, copy)  # With its time, by which `add` knows a picture is unchanged.
+        self.written += copy.stat().st_size
+
+
+def _own_files(home: Home) -> Iterator[str]:
+    """Everything but the snapshots and what is known to be disposable."""
+    passed = {home.data, home.cache, home.scratch, home.uploads, home.previews, home.receipt}
+    passed |= {home.received / "arriving", home.fetched / ".partial", home.folder / "lost+found"}
+    own, waiting = (home.mappings, home.fetched, home.received), [home.folder]
+    while waiting:
+        for path in set(waiting.pop().iterdir()) - passed:
+            if path.is_file() and not path.match(".*.new"):
+                yield os.path.relpath(path, home.folder)
+            elif path.is_dir() and (not path.is_symlink() or path in own):
+                waiting.append(path)
+
+
+def _same(here: Path, there: Path, name: str) -> bool:
+    try:
+        return filecmp.cmp(here / name, there / name)
+    except FileNotFoundError:
+        return False
+
+
+def _move(moves: list[tuple[Path, Path]]) -> None:
+    for staged, place in moves:
+        place.parent.mkdir(parents=True, exist_ok=True)
+        staged.replace(place)
+    disk.sync(*{folder for _, place in moves for folder in place.parents[:2]})

@@ -1,0 +1,103 @@
+import os
+from base64 import b64encode
+from pathlib import Path
+
+import psutil
+import pytest
+
+from artiste_sw import Collection
+from artiste_sw.errors import CollectionError
+from artiste_sw.ingest import compacting
+from artiste_sw.operators import registry
+from artiste_sw.store import rewriting
+from artiste_sw.store.snapshot import Snapshot
+
+# Random letters, which no compression of the engine's or of tantivy's can shorten or break up.
+NOTE, BLANK, QUOTED = "hGfRtYpLmNbVcXzQ", "kWsDeJuIoAaZyHrT", "mQpXnEiCbUvOlSgF"
+
+
+def holders(folder, secret):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.suffix for path in files if secret in path.read_bytes()}
+
+
+def image_of(collection, number):
+    query = f'SELECT ?image {{ ?work dc:identifier "{number}" ; artiste:image ?image }}'
+    return collection.query(query)[0]["image"].value
+
+
+def deleted_but_open(folder):
+    """What this process and its workers still hold of files that have no name."""
+    processes = [psutil.Process(), *psutil.Process().children()]
+    paths = [
+        os.path.realpath(link) for p in processes for link in Path(f"/proc/{p.pid}/fd").glob("*")
+    ]
+    paths += [
+        line for p in processes for line in Path(f"/proc/{p.pid}/maps").read_text().split("\n")
+    ]
+    return [path for path in paths if str(folder) in path and path.endswith("(deleted)")]
+
+
+def test_what_was_removed_is_in_no_file(held, tmp_path, quads, finds):
+    work, image = held.home.iri("work", "A-2"), image_of(held, "A-2")
+    held.update(f"""INSERT DATA {{ <{image}#xywh=1,1,9,9> rdfs:comment "{NOTE}" .
+        {work} <urn:lender> [ rdfs:label "{BLANK}" ] .
+        << {work} <urn:value> "{QUOTED}" >> <urn:by> <urn:valuer> }}""")
+    held.update("CREATE GRAPH <urn:empty>")
+    held.publish()
+    keypoints = registry.algorithm_named("keypoints")
+    rows = keypoints.stored(Snapshot.latest(held.home).graphs, image)
+    secrets = [s.encode() for s in (NOTE, BLANK, QUOTED, "qxjkvw", "vkjxqz")]
+    secrets += [b64encode(rows.tobytes())[400:416], rows[0][rows.dtype.names[-1]].tobytes()]
+    (held.home.previews / "ab").mkdir(parents=True)
+    (held.home.previews / "ab" / "cd").write_text(NOTE)
+    held.backup(tmp_path / "copy")
+    assert finds(held, 2) == ["A-2"]  # Its workers now hold the snapshot and the indexes.
+    assert held.find("words", "likeness") and held.status().works == 3
+    held.remove("A-2", "A-3.png")
+    held.update("INSERT DATA { <urn:a> <urn:b> <urn:c> }")  # And its editor a copy of the store.
+    assert all(holders(held.home.folder, secret) for secret in secrets)  # The search can see them.
+    before = quads(held)
+
+    with Collection(held.home.folder) as other:
+        done = other.compact()
+    assert done.is_erased and done.bytes_after < done.bytes_before
+    assert held.backup(tmp_path / "copy").is_erased
+    for folder in (held.home.folder, tmp_path / "copy"):
+        assert [holders(folder, secret) for secret in secrets] == [set()] * len(secrets)
+        assert not list(folder.rglob("A-3.png"))
+    assert not deleted_but_open(held.home.folder)
+    assert quads(held) == before and held.query("ASK { GRAPH <urn:empty> {} }")
+    assert (finds(held, 1), finds(held, 2)) == (["A-1"], [])
+
+
+def test_the_user_s_files_stay_and_what_was_removed_stays_out(held, small):
+    held.remove("A-2")
+    held.compact()
+    assert (small / "scans" / "A-2.png").exists()
+    held.add(small / "scans", small / "catalogue.csv")
+    assert (held.status().works, held.status().pictures) == (2, 2)
+    held.add(small / "catalogue.csv", restore=True)
+    assert held.query('ASK { ?work dc:title "Zqxjkvwunique likeness" }')
+
+
+def test_a_reader_that_stays_is_told_of(held):
+    reader = Snapshot.latest(held.home)
+    assert not compacting.compact(held.home, patience=0).is_erased
+    assert any(reader.graphs.triples())
+    del reader
+    assert compacting.compact(held.home, patience=0).is_erased
+
+
+def test_a_store_is_copied_whole_in_many_batches(held, quads, monkeypatch):
+    monkeypatch.setattr(rewriting, "BATCH_BYTES", 300_000)
+    before = quads(held)
+    held.compact()
+    assert quads(held) == before
+
+
+def test_a_removal_may_be_asked_for_twice_but_not_mistyped(held):
+    assert (held.remove("A-1"), held.remove("A-1")) == ((1, 1), (0, 0))
+    for _ in range(2):
+        with pytest.raises(CollectionError, match="A-9 is no inventory number"):
+            held.remove("A-9")
