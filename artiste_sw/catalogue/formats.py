@@ -39,7 +39,7 @@ def record_files(path: Path, collection: Path) -> list[Path]:
         and not any(
             part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(path).parts
         )
-        and not file.is_relative_to(collection)
+        and (path.parent.is_relative_to(collection) or not file.is_relative_to(collection))
         and file.is_file()
     )
 

@@ -14,6 +14,8 @@ from artiste_sw.cli.publishing import say_withheld
 from artiste_sw.cli.terminal import DEFAULT_FOLDER, Exclude, Folder, Jobs, Timeout
 from artiste_sw.collection import Collection
 from artiste_sw.errors import ArtisteError
+from artiste_sw.operators import registry
+from artiste_sw.operators.algorithm import MODELLED
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
@@ -61,6 +63,7 @@ def demo(
     host: Host = "127.0.0.1",
 ) -> None:
     """Serve a small built-in collection, and print queries to try on it."""
+    from artiste_sw import models
     from artiste_sw.demo import examples, write_gallery
 
     with TemporaryDirectory() as scratch, Collection(folder or Path(scratch)) as collection:
@@ -68,6 +71,11 @@ def demo(
         if not gallery.exists() and (held := collection.status()).works + held.pictures:
             raise ArtisteError(f"{folder} holds a collection: give the demo a folder of its own")
         paths = write_gallery(gallery)
+        for algorithm in registry.algorithms().values():
+            if algorithm.stage == MODELLED and algorithm.default:  # The demo downloads nothing.
+                collection.switch(algorithm.name, on=models.are_ready())
+        if not models.are_ready():
+            terminal.complain("Search by meaning is off: `artiste models fetch` gets its models.")
         _serve(collection, host, port, paths, then=lambda url: terminal.say(examples(gallery, url)))
 
 
@@ -98,7 +106,7 @@ def _serve(
     if paths:
         collection.expect_pictures()
         threading.Thread(target=add, daemon=True).start()
-    terminal.say(f"Serving SPARQL at {server.url}/sparql (Ctrl-C stops it)")
+    terminal.say(f"Serving at {server.url}/ with SPARQL at {server.url}/sparql (Ctrl-C stops it)")
     if public and not paths:
         say_withheld(collection)
     server.run()

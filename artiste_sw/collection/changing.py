@@ -45,12 +45,12 @@ class Changing(Opened):
     def enable(
         self, algorithm: str, *, jobs: int | None = None, progress: Progress = silent
     ) -> Report:
-        self._switch(algorithm, on=True)
+        self.switch(algorithm, on=True)
         return self.add(jobs=jobs, progress=progress)
 
     def disable(self, algorithm: str) -> None:
         """Its descriptors stay in the store, so enabling it again is quick."""
-        self._switch(algorithm, on=False)
+        self.switch(algorithm, on=False)
 
     def withhold(self, *rules: str) -> list[str]:
         """By inventory number, IRI, path or pattern. Gives the rules that match nothing yet."""
@@ -69,16 +69,13 @@ class Changing(Opened):
 
     def add_peer(self, url: str, name: str | None = None) -> None:
         """Let SERVICE call this endpoint."""
-        self.home.check_writable()
         peers.add(self.home, url, name)
 
     def remove_peer(self, url: str) -> None:
-        self.home.check_writable()
         peers.remove(self.home, url)
 
     def set_contact(self, contact: str) -> None:
         """What peers see in the User-Agent."""
-        self.home.check_writable()
         peers.set_contact(self.home, contact)
 
     def correct_cracks(self, picture: AnyPath, **change: Any) -> str:
@@ -91,6 +88,7 @@ class Changing(Opened):
         with self._transaction() as transaction:
             return correcting.withdraw(transaction, str(target))
 
-    def _switch(self, name: str, *, on: bool) -> None:
+    def switch(self, name: str, *, on: bool) -> None:
+        """Turn an algorithm on or off, leaving any work to the next `add`."""
         with self._transaction() as transaction:
             registry.algorithm_named(name).switch(transaction, on=on)

@@ -1,7 +1,10 @@
 """The tantivy index: one document, a string of terms, for each work and each concept."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tantivy import Document, Index, Occur, Query, SchemaBuilder
 
@@ -18,9 +21,15 @@ SCHEMA = (
 
 class Reader:
     def __init__(self, folder: Path) -> None:
-        index = Index.open(str(folder))
-        index.config_reader("manual")  # The folder never changes, so nothing need watch it.
-        self._searcher = index.searcher()
+        with ExitStack() as opening:
+            if not os.access(folder, os.W_OK):  # Even a reader makes a lock file.
+                links = Path(opening.enter_context(TemporaryDirectory()))
+                for path in folder.glob("[!.]*"):
+                    (links / path.name).symlink_to(path)
+                folder = links
+            index = Index.open(str(folder))
+            index.config_reader("manual")  # The folder never changes, so nothing need watch it.
+            self._searcher = index.searcher()
 
     def has(self, iri: str, term: str | None = None) -> bool:
         query = Query.term_query(SCHEMA, "iri", iri, "basic")

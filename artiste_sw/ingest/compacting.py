@@ -6,15 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from pyoxigraph import NamedNode
-
+from artiste_sw.ingest.survey import in_force
 from artiste_sw.operators import upkeep
 from artiste_sw.store import disk, files, sweeping, uploads
 from artiste_sw.store.home import Home
 from artiste_sw.store.rewriting import rewrite
 from artiste_sw.store.snapshot import Snapshot
 from artiste_sw.store.writer import Transaction, Writer
-from artiste_sw.vocabulary import RDF
 
 
 class Compacted(NamedTuple):
@@ -52,16 +50,10 @@ def _delete_removed_files(snapshot: Snapshot) -> None:
     """Only the collection's own copies: those that it fetched, or took from a browser."""
     home = snapshot.home
     with files.reading(snapshot) as ledger:
-        removals = ledger.removals()
-        has_work = (r for r in removals if r.work and _is_there(snapshot, r.work))
-        for path in {r.path for r in removals} - {returning.path for returning in has_work}:
-            is_own = any(map(Path(path).is_relative_to, (home.fetched, home.received / "added")))
-            if is_own and not ledger.at(path):
-                Path(path).unlink(missing_ok=True)
-
-
-def _is_there(snapshot: Snapshot, work: str) -> bool:
-    return bool(snapshot.graphs.values(NamedNode(work), RDF.type))
+        removed = {removal.mark for removal in in_force(snapshot, ledger)}
+        for path in [*home.fetched.rglob("*"), *home.received.glob("added/**/*")]:
+            if ledger.mark(str(path)) in removed and not ledger.at(str(path)):
+                path.unlink()
 
 
 def _size(folder: Path) -> int:

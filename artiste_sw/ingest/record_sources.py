@@ -1,16 +1,20 @@
 """What is remembered of each source of records: where it lay, how it was read, how that went."""
 
 import json
-from dataclasses import asdict, dataclass, field
+import sqlite3
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
 
 from artiste_sw.catalogue.mapping import Mapping
 from artiste_sw.ingest.record_staging import digest
 from artiste_sw.shipped import MAPPINGS
+from artiste_sw.store.home import Home
+from artiste_sw.store.snapshot import Snapshot
 from artiste_sw.store.writer import Transaction
 
-_SCHEMA = "CREATE TABLE sources (name PRIMARY KEY, facts)"
+_LEDGER = "record-sources", "CREATE TABLE sources (name PRIMARY KEY, facts)"
 
 
 @dataclass
@@ -30,12 +34,31 @@ class Source:
     vanished: int = 0
     refused: list[list[str]] = field(default_factory=list)
 
+    def with_paths(self, moved: Callable[[str], str]) -> "Source":
+        return replace(
+            self,
+            path=moved(self.path),
+            named_mapping=self.named_mapping and moved(self.named_mapping),
+            also_read=[*map(moved, self.also_read)],
+        )
+
+
+def known_sources(snapshot: Snapshot) -> list[Source]:
+    """Newest first."""
+    with snapshot.ledger(*_LEDGER) as ledger:
+        return _read(ledger, snapshot.home)
+
+
+def _read(ledger: sqlite3.Connection, home: Home) -> list[Source]:
+    rows = ledger.execute("SELECT facts FROM sources ORDER BY rowid DESC")
+    return [Source(**json.loads(facts)).with_paths(home.located) for (facts,) in rows]
+
 
 class Sources:
     def __init__(self, transaction: Transaction) -> None:
-        self._db = transaction.ledger("record-sources", _SCHEMA)
-        rows = self._db.execute("SELECT facts FROM sources ORDER BY rowid DESC")
-        self.all = [Source(**json.loads(facts)) for (facts,) in rows]
+        self._db = transaction.ledger(*_LEDGER)
+        self._home = transaction.home
+        self.all = _read(self._db, self._home)
 
     def find(self, path: Path, name: str | None) -> Source | None:
         """The source that was given this name, or else the one last read from this path."""
@@ -57,9 +80,8 @@ class Sources:
         return digest(repr([facts, [mapping.toml for mapping in edited], source.named_mapping]))
 
     def save(self, source: Source) -> None:
-        self._db.execute(
-            "REPLACE INTO sources VALUES (?, ?)", (source.name, json.dumps(asdict(source)))
-        )
+        facts = json.dumps(asdict(source.with_paths(self._home.portable)))
+        self._db.execute("REPLACE INTO sources VALUES (?, ?)", (source.name, facts))
 
     def forget_stamps(self) -> None:
         self._db.execute("UPDATE sources SET facts = json_set(facts, '$.stamp', 0)")

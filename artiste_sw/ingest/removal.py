@@ -15,7 +15,6 @@ from artiste_sw.ingest import images
 from artiste_sw.ingest.links import relink, withdraw_pictures_of
 from artiste_sw.ingest.records import remove_works
 from artiste_sw.store import files
-from artiste_sw.store.files import Removal
 from artiste_sw.store.graphs import Graphs, Subject, Term
 from artiste_sw.store.withholding import subjects
 from artiste_sw.store.writer import Transaction
@@ -37,7 +36,7 @@ def remove_images(
         for copy in copies:
             ledger.forget(copy.path)
             for work in works or [""]:
-                ledger.note_removal(Removal(copy.path, copy.size, copy.digest, work))
+                ledger.note_removal(copy, work)
         gone += copies[0].images(transaction.home) if copies else []
     images.erase(transaction, gone)
     relink(transaction, map(NamedNode, gone))

@@ -12,7 +12,7 @@ from artiste_sw.errors import PictureError
 from artiste_sw.ingest.describe import digest
 from artiste_sw.ingest.report import Remark, Report
 from artiste_sw.store import files
-from artiste_sw.store.files import File, Files
+from artiste_sw.store.files import File, Files, Removal
 from artiste_sw.store.snapshot import Snapshot
 from artiste_sw.vocabulary import RDF
 
@@ -28,16 +28,11 @@ class Survey:
 def survey(snapshot: Snapshot, found: Iterable[File], threads: Executor, report: Report) -> Survey:
     result, doubtful = Survey(), []
     with files.reading(snapshot) as ledger:
-        removals = [
-            removal
-            for removal in ledger.removals()
-            if not (removal.work and snapshot.graphs.values(NamedNode(removal.work), RDF.type))
-        ]
-        removed = {value for removal in removals for value in removal[:3]}
+        removed = {value for removal in in_force(snapshot, ledger) for value in removal[:3]}
         claimed: set[str] = set()
 
         def take(file: File, known: File | None) -> None:
-            if file.path in removed or file.digest in removed:
+            if ledger.mark(file.path) in removed or file.digest in removed:
                 report.skipped.append(Remark(file.path, "was removed: add it with --restore"))
             elif known is None:
                 result.unread.append(file)
@@ -53,13 +48,24 @@ def survey(snapshot: Snapshot, found: Iterable[File], threads: Executor, report:
                 report.pictures_unchanged += 1
             elif not known and (moved := _remounted(ledger, file, claimed)):
                 take(file, moved)
-            elif file.path not in removed and (file.size in removed or ledger.has_size(file.size)):
+            elif ledger.mark(file.path) in removed:
+                take(file, None)
+            elif file.size in removed or ledger.has_size(file.size):
                 doubtful.append(file)
             else:
                 take(file, None)
         for file in threads.map(_with_digest, doubtful):
             take(file, _same_content(ledger, file, claimed))
     return result
+
+
+def in_force(snapshot: Snapshot, ledger: Files) -> list[Removal]:
+    """The removals, less those of pictures whose work is back."""
+    return [
+        removal
+        for removal in ledger.removals()
+        if not (removal.work and snapshot.graphs.values(NamedNode(removal.work), RDF.type))
+    ]
 
 
 def _remounted(ledger: Files, file: File, claimed: set[str]) -> File | None:

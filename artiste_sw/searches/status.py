@@ -1,7 +1,7 @@
 """What a collection holds, and how far it is indexed."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from artiste_sw.operators import registry
 from artiste_sw.operators.library import Library
@@ -55,8 +55,16 @@ def status(folder: str, is_public: bool) -> Status | None:
     return status_of(library) if library else None
 
 
-@lru_cache(maxsize=1)
+_counted: WeakKeyDictionary[Library, Status] = WeakKeyDictionary()
+
+
 def status_of(library: Library) -> Status:
+    if library not in _counted:
+        _counted[library] = _count(library)
+    return _counted[library]
+
+
+def _count(library: Library) -> Status:
     graphs, manifest = library.graphs, library.snapshot.manifest
     works = {triple.subject for triple in graphs.triples(None, RDF.type, ARTISTE.Work)}
     images = subjects(graphs, RDF.type, ARTISTE.Image, graphs.pictures)

@@ -1,7 +1,10 @@
 """A worker's open snapshots."""
 
+import gc
 from pathlib import Path
 
+from artiste_sw import workers
+from artiste_sw.indexes import segments
 from artiste_sw.operators import upkeep
 from artiste_sw.operators.library import Library
 from artiste_sw.store.home import Home
@@ -29,3 +32,17 @@ def is_ready(snapshot: Snapshot, is_public: bool) -> bool:
     if is_public and not snapshot.manifest.is_published:
         return False
     return upkeep.is_current(snapshot.home, snapshot.manifest) and snapshot.is_intact()
+
+
+def let_go() -> None:
+    """An outdated snapshot that stays open doubles the disk, and keeps what was erased."""
+    if any(snapshot.is_outdated for snapshot in Snapshot.open):
+        for key in [key for key, library in _libraries.items() if library.snapshot.is_outdated]:
+            del _libraries[key]
+        gc.collect()  # A library's caches refer back to it.
+        for snapshot in [snapshot for snapshot in Snapshot.open if snapshot.is_outdated]:
+            snapshot.close()  # A plug-in has kept it.
+    segments.forget_deleted()
+
+
+workers.CHORES.append(let_go)

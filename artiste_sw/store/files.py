@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from os import fsdecode, fsencode
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,7 +21,7 @@ CREATE INDEX by_size ON files (size);
 CREATE INDEX by_key ON files (key);
 CREATE INDEX by_name ON files (name);
 CREATE INDEX by_digest ON files (digest);
-CREATE TABLE removed (path BLOB, size INT, digest TEXT, work TEXT, PRIMARY KEY (path, work));
+CREATE TABLE removed (mark TEXT, size INT, digest TEXT, work TEXT, PRIMARY KEY (mark, work));
 """
 
 
@@ -50,7 +51,8 @@ class File(NamedTuple):
 class Removal(NamedTuple):
     """A file that later adds leave out, wherever it moves."""
 
-    path: str
+    mark: str
+    """Of its path, which may itself say too much."""
     size: int
     digest: str
     work: str
@@ -88,16 +90,18 @@ class Files:
     def forget(self, path: str) -> None:
         self.ledger.execute("DELETE FROM files WHERE path = ?", [self._stored(path)])
 
-    def removals(self) -> list[Removal]:
-        rows = self.ledger.execute("SELECT * FROM removed")
-        return [Removal(self.home.located(fsdecode(path)), *rest) for path, *rest in rows]
+    def mark(self, path: str) -> str:
+        return sha256(self._stored(path)).hexdigest()[:32]
 
-    def note_removal(self, removal: Removal) -> None:
-        row = self._stored(removal.path), *removal[1:]
+    def removals(self) -> list[Removal]:
+        return [Removal(*row) for row in self.ledger.execute("SELECT * FROM removed")]
+
+    def note_removal(self, file: File, work: str) -> None:
+        row = Removal(self.mark(file.path), file.size, file.digest, work)
         self.ledger.execute("INSERT OR REPLACE INTO removed VALUES (?, ?, ?, ?)", row)
 
     def forget_removal(self, path: str) -> None:
-        self.ledger.execute("DELETE FROM removed WHERE path = ?", [self._stored(path)])
+        self.ledger.execute("DELETE FROM removed WHERE mark = ?", [self.mark(path)])
 
 
 @contextmanager

@@ -52,10 +52,11 @@ class Layout:
 
     def portable(self, path: str) -> str:
         """A path as it is recorded: one inside the folder must follow the folder when it moves."""
-        return path.removeprefix(f"{self.folder}/")
+        inside = path.removeprefix(f"{self.folder}/")
+        return path if inside == path else f"./{inside}"
 
     def located(self, recorded: str) -> str:
-        return recorded if recorded.startswith("/") else f"{self.folder}/{recorded}"
+        return f"{self.folder}{recorded[1:]}" if recorded.startswith("./") else recorded
 
 
 class Home(Layout):

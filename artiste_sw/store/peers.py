@@ -72,9 +72,7 @@ def _canonical(url: str) -> str:
 
 @contextmanager
 def _changing(home: Home) -> Iterator[Peers]:
+    home.check_writable()
     with disk.Hold(home.folder, exclusive=True):
         yield (peers := Peers.of(home))
-        draft = (home.folder / FILE).with_suffix(".new")
-        draft.write_text(json.dumps(asdict(peers), indent=2))
-        disk.sync(draft)
-        draft.rename(home.folder / FILE)
+        disk.replace(home.folder / FILE, json.dumps(asdict(peers), indent=2).encode())

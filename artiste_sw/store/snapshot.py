@@ -39,6 +39,11 @@ class Snapshot:
                 if home.latest() == number:  # Otherwise a writer just replaced it.
                     raise CollectionError(f"snapshot {number} is missing or damaged") from error
 
+    def close(self) -> None:
+        """Let its folder go now. It must not be read again."""
+        self._hold.release()
+        Snapshot.open.discard(self)
+
     @property
     def is_outdated(self) -> bool:
         return self.number != self.home.latest()

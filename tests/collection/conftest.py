@@ -2,6 +2,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
+import cv2
 import pytest
 
 from artiste_sw import Collection
@@ -46,11 +47,10 @@ def quads():
 @pytest.fixture(scope="session")
 def finds(painting):
     """The inventory numbers that a detail of a seed's picture finds."""
-    import cv2
 
     def find(collection, seed):
         detail = cv2.imencode(".png", painting(seed)[40:200, 60:260])[1].tobytes()
-        return [found.identifier for found in collection.find("detail", detail)]
+        return [found.record["identifier"] for found in collection.find("detail", detail)]
 
     return find
 

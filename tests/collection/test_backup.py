@@ -55,7 +55,7 @@ def test_a_replica_answers_refuses_writes_and_follows(held, tmp_path, mounted, f
     ):
         replica.publish()
         assert finds(replica, 1) == ["A-1"]
-        assert [found.identifier for found in replica.find("words", "orchard")] == ["A-3"]
+        assert [found.record["identifier"] for found in replica.find("words", "orchard")] == ["A-3"]
         with pytest.raises(RefusalError, match="read-only"):
             replica.update(NOTE % "no")
         held.update(NOTE % "later")

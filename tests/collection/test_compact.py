@@ -1,3 +1,4 @@
+import json
 import os
 from base64 import b64encode
 from pathlib import Path
@@ -26,15 +27,20 @@ def image_of(collection, number):
     return collection.query(query)[0]["image"].value
 
 
+def buried_texts(home):
+    """Tantivy keeps terms in an automaton, where no search of the bytes would see them."""
+    metas = [json.loads(path.read_bytes()) for path in home.cache.glob("*/meta.json")]
+    return [segment for meta in metas for segment in meta["segments"] if segment["deletes"]]
+
+
 def deleted_but_open(folder):
     """What this process and its workers still hold of files that have no name."""
     processes = [psutil.Process(), *psutil.Process().children()]
     paths = [
         os.path.realpath(link) for p in processes for link in Path(f"/proc/{p.pid}/fd").glob("*")
     ]
-    paths += [
-        line for p in processes for line in Path(f"/proc/{p.pid}/maps").read_text().split("\n")
-    ]
+    for process in processes:
+        paths += Path(f"/proc/{process.pid}/maps").read_text().splitlines()
     return [path for path in paths if str(folder) in path and path.endswith("(deleted)")]
 
 
@@ -47,17 +53,20 @@ def test_what_was_removed_is_in_no_file(held, tmp_path, quads, finds):
     held.publish()
     keypoints = registry.algorithm_named("keypoints")
     rows = keypoints.stored(Snapshot.latest(held.home).graphs, image)
-    secrets = [s.encode() for s in (NOTE, BLANK, QUOTED, "qxjkvw", "vkjxqz")]
-    secrets += [b64encode(rows.tobytes())[400:416], rows[0][rows.dtype.names[-1]].tobytes()]
+    secrets = [s.encode() for s in (NOTE, BLANK, QUOTED, "qxjkvw", "vkjxqz", "A-3.png")]
+    secrets += [b64encode(rows.tobytes())[400:416], rows[0]["code"].tobytes()]
     (held.home.previews / "ab").mkdir(parents=True)
     (held.home.previews / "ab" / "cd").write_text(NOTE)
     held.backup(tmp_path / "copy")
+    kinds = [holders(tmp_path / "copy", secret) for secret in secrets]
+    assert all(kinds) and set().union(*kinds) >= {".sst", ".sqlite", ".npy"}
     assert finds(held, 2) == ["A-2"]  # Its workers now hold the snapshot and the indexes.
     assert held.find("words", "likeness") and held.status().works == 3
     held.remove("A-2", "A-3.png")
     held.update("INSERT DATA { <urn:a> <urn:b> <urn:c> }")  # And its editor a copy of the store.
-    assert all(holders(held.home.folder, secret) for secret in secrets)  # The search can see them.
-    before = quads(held)
+    assert ".sst" in holders(held.home.folder, NOTE.encode())  # The engine forgets nothing.
+    assert buried_texts(held.home)
+    before, caches = quads(held), set(held.home.cache.iterdir())
 
     with Collection(held.home.folder) as other:
         done = other.compact()
@@ -66,6 +75,8 @@ def test_what_was_removed_is_in_no_file(held, tmp_path, quads, finds):
     for folder in (held.home.folder, tmp_path / "copy"):
         assert [holders(folder, secret) for secret in secrets] == [set()] * len(secrets)
         assert not list(folder.rglob("A-3.png"))
+    assert caches.isdisjoint(held.home.cache.iterdir())  # So none has a tombstone.
+    assert not buried_texts(held.home)
     assert not deleted_but_open(held.home.folder)
     assert quads(held) == before and held.query("ASK { GRAPH <urn:empty> {} }")
     assert (finds(held, 1), finds(held, 2)) == (["A-1"], [])

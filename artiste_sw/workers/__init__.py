@@ -6,12 +6,10 @@ The engine cannot be cancelled, and a picture decoder can crash. Here either cos
 import os
 import pickle
 import socket
-import struct
 import subprocess
 import sys
 import threading
 import time
-import traceback
 import weakref
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -22,6 +20,7 @@ from typing import Any, TypeVar
 import psutil
 
 from artiste_sw.errors import ArtisteError, CrashError, OverrunError
+from artiste_sw.workers.pipe import Pipe
 
 Result = TypeVar("Result")
 ONE_THREAD = dict.fromkeys(
@@ -31,6 +30,8 @@ ONE_THREAD = dict.fromkeys(
 KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 CLIENT: ContextVar[object] = ContextVar("client", default=None)
 """Whom this thread works for, where a server shares a pool among its clients."""
+CHORES: list[Callable[[], None]] = []
+"""What a worker does about once a second, when it is between jobs."""
 
 
 class BusyError(OverrunError):
@@ -39,29 +40,6 @@ class BusyError(OverrunError):
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-class Pipe:
-    """Objects over a socket, in few system calls: each one costs a thread the interpreter lock."""
-
-    def __init__(self, end: socket.socket) -> None:
-        self.end = end
-
-    def send(self, value: object) -> None:
-        data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-        self.end.sendall(len(data).to_bytes(8) + data)
-
-    def receive(self, while_waiting: Callable[[], None] = lambda: None) -> Any:
-        """The two ends take turns, so nothing follows the object."""
-        data = bytearray()
-        while len(data) < 8 + int.from_bytes(data[:8]):
-            try:
-                if not (chunk := self.end.recv(1 << 16)):
-                    raise EOFError
-                data += chunk
-            except BlockingIOError:
-                while_waiting()
-        return pickle.loads(memoryview(data)[8:])
 
 
 class Worker:
@@ -77,8 +55,7 @@ class Worker:
                 env=KEEP_MEMORY | os.environ | ONE_THREAD,
                 process_group=0,  # Ctrl-C is for the parent, which then ends its workers.
             )
-        ours.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 0, 50_000))
-        self.pipe = Pipe(ours)
+        self.pipe = Pipe(ours, seconds=0.05)
         self.kill: Callable[[], None] = weakref.finalize(self, _end, self.process, ours)
         assert self.process.stdin
         with self.process.stdin as first_job:
@@ -228,34 +205,3 @@ def _end(process: subprocess.Popen[bytes], pipe: socket.socket) -> None:
     process.kill()
     process.wait()
     pipe.close()
-
-
-def _die_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(0)
-
-
-def _work(pipe: Pipe) -> None:
-    if warm_up := pickle.load(sys.stdin.buffer):
-        threading.Thread(target=warm_up, daemon=True).start()
-    while True:
-        function, arguments = pipe.receive()
-        try:
-            outcome = function(*arguments)
-        except ArtisteError as error:
-            outcome = error
-        except Exception as error:
-            traceback.print_exc()
-            # The text of an OSError holds a path, which no response may show.
-            cause = error.strerror if isinstance(error, OSError) and error.strerror else error
-            outcome = CrashError(f"{type(error).__name__}: {cause}")
-        pipe.send(outcome)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_die_with, args=[int(sys.argv[2])], daemon=True).start()
-    try:
-        _work(Pipe(socket.socket(fileno=int(sys.argv[1]))))
-    except (EOFError, ConnectionError):
-        os._exit(0)
