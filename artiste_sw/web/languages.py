@@ -1,7 +1,7 @@
 """The visitor's language, and the interface's words in it."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -65,7 +65,11 @@ def number(value: float, decimals: int = 2) -> str:
     return text.translate(str.maketrans(",.", SEPARATORS[language()]))
 
 
-def best(by_language: Mapping[str, str]) -> str:
-    """Of texts by language tag: the visitor's, else the untagged, else English, else any."""
+def preferred(tags: Iterable[str]) -> str:
+    """Of language tags: the visitor's, else the empty one, else English, else any."""
     order = {language(): 0, "": 1, "en": 2}
-    return by_language[min(by_language, key=lambda tag: (order.get(tag.split("-")[0], 3), tag))]
+    return min(tags, key=lambda tag: (order.get(tag.split("-")[0], 3), tag))
+
+
+def best(by_language: Mapping[str, str]) -> str:
+    return by_language[preferred(by_language)]

@@ -12,6 +12,7 @@ from jinja2 import StrictUndefined
 
 from artiste_sw.collection import Collection
 from artiste_sw.searches.labels import labels
+from artiste_sw.vocabulary import ARTISTE, DC
 from artiste_sw.web import access, languages
 from artiste_sw.web.remembered import remembered
 
@@ -40,6 +41,7 @@ def install(app: Flask, collection: Collection) -> None:
     templates.globals.update(
         t=languages.say, words=languages.words, label=label, link=link, static=static
     )
+    templates.globals.update(artiste=ARTISTE.iri, dc=DC.iri)
     templates.filters.update(number=languages.number, sentence=sentence)
 
 

@@ -10,7 +10,6 @@ from pyoxigraph import Literal, NamedNode, RdfFormat, parse
 from werkzeug.exceptions import NotFound
 
 from artiste_sw.collection import Collection
-from artiste_sw.operators import registry
 from artiste_sw.publishing.documents import document
 from artiste_sw.vocabulary import PREFIXES
 from artiste_sw.web import access, layout
@@ -23,8 +22,6 @@ MEDIA_TYPES = ["text/turtle", "application/ld+json", "application/rdf+xml", N_TR
 
 
 def install(app: Flask, collection: Collection) -> None:
-    layout.install(app, collection)
-    app.add_url_rule("/", "front_page", partial(_front_page, collection))
     for rule in ("/.well-known/void", "/dataset"):
         app.add_url_rule(rule, rule, partial(about_service, collection))
     app.add_url_rule("/ontology", "ontology", partial(_resource, collection, "ontology", ""))
@@ -38,16 +35,8 @@ def install(app: Flask, collection: Collection) -> None:
 
 
 def about_service(collection: Collection) -> Response:
-    if request.accept_mimetypes.best_match(MEDIA_TYPES) == HTML:
-        return _front_page(collection)
     home = collection.home
     return _resource(collection, "service", home.base if home.is_rebased else request.url_root)
-
-
-def _front_page(collection: Collection) -> Response:
-    status = collection.status(public=access.is_public())
-    operators = registry.operators().values()
-    return layout.render("front.html", status=status, operators=operators)
 
 
 def _resource(collection: Collection, kind: str, name: str) -> Response:
@@ -63,7 +52,9 @@ def _resource(collection: Collection, kind: str, name: str) -> Response:
         (q.triple for q in parse(body, RdfFormat.N_TRIPLES)), key=str
     ):
         subjects.setdefault(cell(subject)[0], []).append((cell(predicate), cell(value)))
-    return layout.render("resource.html", title=name or kind, subjects=subjects)
+    return layout.render(
+        "resource.html", title=name if kind != "service" and name else kind, subjects=subjects
+    )
 
 
 Cell = tuple[str, str, str]

@@ -52,11 +52,15 @@ def hits_in(rows: Iterable[Binding]) -> Iterator[Hit]:
     """A peer may send anything, so what is not of the right form is dropped."""
     for row in rows:
         work, image, museum = (_iri(row, name) for name in ("work", "image", "museum"))
-        box = re.search(r"#xywh=(\d{1,9}),(\d{1,9}),(\d{1,9}),(\d{1,9})$", _iri(row, "region"))
         if work or image:
-            region = tuple(map(int, box.groups())) if box else ()
+            region = region_in(_iri(row, "region"))
             score, year = _score(_text(row, "score")), _year(_text(row, "year"))
             yield Hit(work, image, museum, score, region, _text(row, "by"), year)
+
+
+def region_in(iri: str) -> tuple[int, ...]:
+    box = re.search(r"#xywh=(?:pixel:)?(\d{1,9}),(\d{1,9}),(\d{1,9}),(\d{1,9})$", iri)
+    return tuple(map(int, box.groups())) if box else ()
 
 
 def by_work(ranked: Iterable[Hit]) -> list[Hit]:

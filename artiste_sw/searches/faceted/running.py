@@ -14,8 +14,9 @@ MOST_LISTED, MOST_RANKED = 10_000, 1_000
 """How far one can page: through works that all match, and down a ranking by likeness."""
 MOST_GOOD, GOOD = 100, 0.8
 """The good matches, which can be sorted by date, have this share of the best score."""
-MOST_POSSIBLE, POSSIBLE = 3, 0.35
+MOST_POSSIBLE, POSSIBLE = 3, 0.25
 """Unverified candidates from this score up are shown for a person to judge."""
+VERIFIED = 0.5
 FOUND, POSSIBLY, ABSENT = "found", "possibly", "absent"
 RECORDS_AT_ONCE = 150
 
@@ -29,6 +30,8 @@ class Results:
     is_cut: bool = False
     """Whether there are more than one can page through."""
     verdict: str = ""
+    is_here: bool = False
+    """Whether this museum has any of them."""
     queries: list[str] = field(default_factory=list)
     missing: dict[str, str] = field(default_factory=dict)
     """Why, by the endpoint of each peer that did not answer."""
@@ -58,7 +61,7 @@ class Run:
         if search.likeness and search.order:
             self._fill_records(found)
             found.sort(key=lambda hit: _by_date(hit, search.order))
-        results.hits = found[start:end]
+        results.hits, results.is_here = found[start:end], any(not hit.museum for hit in found)
         self._fill_records([hit for hit in results.hits if not hit.record])
         results.has_more = len(found) > end and end < depth(search)
         results.total = len(found) if is_whole else self._count(search)
@@ -67,7 +70,7 @@ class Run:
 
     def _identified(self, search: Search) -> list[Hit]:
         assert search.likeness
-        if found := self._ranked(search, MOST_GOOD):
+        if found := [hit for hit in self._ranked(search, MOST_GOOD) if _score(hit) >= VERIFIED]:
             self.results.verdict = FOUND
             return found
         hopeful = replace(search, likeness=replace(search.likeness, method="Candidates"))
@@ -108,7 +111,7 @@ class Run:
             limit *= 4
 
     def _count(self, search: Search) -> int | None:
-        if search.likeness or search.peers:
+        if search.likeness or search.peers or not (search.is_about_works or search.classes):
             return None
         return int(self._rows(queries.count(search))[0]["count"]["value"])
 

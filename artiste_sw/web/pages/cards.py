@@ -1,0 +1,98 @@
+"""Hits as a page or a sheet shows them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import urlencode, urljoin
+
+from artiste_sw.catalogue.spreadsheet import spreadsheet
+from artiste_sw.collection import Collection
+from artiste_sw.iiif.showing import Shown
+from artiste_sw.searches.faceted.hits import Hit
+from artiste_sw.vocabulary import ARTISTE, DC
+from artiste_sw.web import iiif, languages, layout
+
+NEARLY_WHOLE = 0.85
+"""A region that covers more of its picture is no detail."""
+COLUMNS = {
+    "identifier": DC.identifier,
+    "title": DC.title,
+    "creator": DC.creator,
+    "date": DC.date,
+    "credit": ARTISTE.creditLine,
+    "file": ARTISTE.fileName,
+}
+
+
+class Text(NamedTuple):
+    value: str = ""
+    language: str = ""
+
+
+@dataclass
+class Card:
+    hit: Hit
+    museum: str
+    """A peer's name."""
+    picture: Shown | None
+
+    def text(self, key: str) -> Text:
+        if not (by_language := self.hit.record.get(key)):
+            return Text()
+        tag = languages.preferred(by_language)
+        return Text("; ".join(by_language[tag]), tag)
+
+    @property
+    def region(self) -> tuple[int, ...]:
+        region, picture = self.hit.region, self.picture
+        if not region or not picture:
+            return ()
+        is_detail = region[2] * region[3] < NEARLY_WHOLE * picture.width * picture.height
+        return region if is_detail else ()
+
+    @property
+    def link(self) -> str:
+        hit = self.hit
+        if (
+            hit.museum
+        ):  # A peer's IRIs need not resolve, and may lead anywhere. Its server is known.
+            path = re.search(r"/((?:work|image)/[^/?#]+)$", hit.work or hit.image)
+            return urljoin(hit.museum, path[1]) if path else ""
+        place = (
+            {"image": self.picture.id} if self.picture and hit.work and hit.pictures - {""} else {}
+        )
+        place |= {"xywh": ",".join(map(str, self.region))} if self.region else {}
+        page = layout.link(hit.work or hit.image)
+        return f"{page}?{urlencode(place, safe=',')}" if page and place else page
+
+
+def cards(collection: Collection, hits: list[Hit], peers: Mapping[str, str]) -> list[Card]:
+    shown = iiif.shown(collection, (hit.image for hit in hits if not hit.museum))
+    return [_card(hit, peers, None if hit.museum else shown.get(hit.image)) for hit in hits]
+
+
+def sheet(hits: list[Hit], peers: Mapping[str, str], missing: Iterable[str]) -> bytes:
+    """A peer that did not answer gets a last row, lest the sheet pass for whole."""
+    ours = "score", "region", "museum", "link"
+    headings = [layout.label(node.value) for node in COLUMNS.values()]
+    headings += [languages.say(f"search.{name}") for name in ours]
+    rows = (_row(_card(hit, peers, None)) for hit in hits)
+    notes = ([languages.say("search.no-answer", name=peers.get(url) or url)] for url in missing)
+    padded = (note + [""] * (len(headings) - 1) for note in notes)
+    return spreadsheet([map(layout.sentence, headings), *rows, *padded])
+
+
+def _card(hit: Hit, peers: Mapping[str, str], picture: Shown | None) -> Card:
+    return Card(hit, peers.get(hit.museum) or hit.museum, picture)
+
+
+def _row(card: Card) -> list[str]:
+    hit = card.hit
+    return [
+        *(card.text(key).value for key in COLUMNS),
+        "" if hit.score is None else f"{hit.score:.3f}",
+        ",".join(map(str, hit.region)),
+        card.museum,
+        hit.work or hit.image,
+    ]
