@@ -1,5 +1,99 @@
 """artiste display"""
 
+from collections import Counter
+from typing import Annotated
+
 import typer
 
+from artiste_sw.cli import terminal
+from artiste_sw.cli.terminal import DEFAULT_FOLDER, Folder
+from artiste_sw.collection import Collection
+from artiste_sw.errors import CollectionError
+from artiste_sw.iiif import rules, showing
+
 app = typer.Typer()
+group = typer.Typer(help="How large the public sees each picture. Alone, it lists the rules.")
+app.add_typer(group, name="display")
+
+Work = Annotated[list[str] | None, typer.Option(help="An inventory number; * and ? are wild.")]
+Rights = Annotated[list[str] | None, typer.Option(help="Words in the rights or the credit line.")]
+Default = Annotated[list[str] | None, typer.Option(help=f"One of {', '.join(rules.DEFAULTS)}.")]
+MEANINGS = {
+    "open": "public domain, or a Creative Commons licence",
+    "old": f"no rights stated, and made over {rules.OLD_YEARS} years ago",
+    "unstated": "no rights stated, and later or undated",
+    "reserved": "any other rights, or © in the credit line",
+}
+
+
+@group.callback(invoke_without_command=True)
+def alone(context: typer.Context, folder: Folder = DEFAULT_FOLDER) -> None:
+    if not context.invoked_subcommand:
+        list_(folder)
+    elif folder != DEFAULT_FOLDER:
+        raise CollectionError(f"put -c after `{context.invoked_subcommand}`")
+
+
+@group.command("list")
+def list_(folder: Folder = DEFAULT_FOLDER) -> None:
+    """Show the rules, and how many pictures they cap or hide."""
+    with Collection(folder, timeout=float("inf")) as collection:
+        ruled = rules.Rules.of(collection.home)
+        rows = [
+            *(("--work", *rule, "") for rule in ruled.work.items()),
+            *(("--rights", *rule, "") for rule in ruled.rights.items()),
+            *(
+                ("--default", kind, level, MEANINGS[kind])
+                for kind, level in (rules.DEFAULTS | ruled.default).items()
+            ),
+        ]
+        terminal.print_table(["rule", "", "display", ""], rows)
+        _say_counts(collection)
+
+
+@group.command("set")
+def set_(
+    level: Annotated[str, typer.Argument(help="full, none, or the longest side in pixels.")],
+    work: Work = None,
+    rights: Rights = None,
+    default: Default = None,
+    folder: Folder = DEFAULT_FOLDER,
+) -> None:
+    """Make or change rules. They reach a running server at once."""
+    with Collection(folder, timeout=float("inf")) as collection:
+        with rules.changing(collection.home) as ruled:
+            for kind, matched in _named(work, rights, default):
+                getattr(ruled, kind)[matched] = level
+        _say_counts(collection)
+
+
+@group.command()
+def unset(
+    work: Work = None,
+    rights: Rights = None,
+    default: Default = None,
+    folder: Folder = DEFAULT_FOLDER,
+) -> None:
+    """Take rules back."""
+    with Collection(folder, timeout=float("inf")) as collection:
+        with rules.changing(collection.home) as ruled:
+            for kind, matched in _named(work, rights, default):
+                if getattr(ruled, kind).pop(matched, None) is None:
+                    raise CollectionError(f"--{kind} {matched} is not a rule that was set")
+        _say_counts(collection)
+
+
+def _named(*given: list[str] | None) -> list[tuple[str, str]]:
+    kinds = zip(("work", "rights", "default"), given, strict=True)
+    if not (named := [(kind, text) for kind, texts in kinds for text in texts or ()]):
+        raise CollectionError("say which pictures, with --work, --rights or --default")
+    return named
+
+
+def _say_counts(collection: Collection) -> None:
+    caps = Counter(collection.read(showing.census))
+    full, none = caps.pop(rules.FULL, 0), caps.pop(rules.NONE, 0)
+    terminal.say(
+        f"Of the pictures that are not withheld, the public sees {full:,} in full, "
+        f"{caps.total():,} capped and {none:,} not at all."
+    )

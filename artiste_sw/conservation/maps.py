@@ -31,30 +31,59 @@ _LEAST_SIZE = 768
 _PANEL_WIDTH, _PANEL_HEIGHT = 280, 560
 
 
-def draw(examined: Examined, suffix: str, size: int | None = None) -> bytes:
+class Overlay(Svg):
+    """To lie over the picture in a viewer: it dims it, and its lines stay thin at any zoom."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self.parts = [
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
+            'preserveAspectRatio="none" font-family="sans-serif" stroke-linejoin="round">',
+            "<style>path { vector-effect: non-scaling-stroke }</style>",
+            f'<rect width="{width}" height="{height}" opacity="0.35"/>',
+        ]
+
+
+def draw(examined: Examined, suffix: str, size: int | None = None, cap: int | None = None) -> bytes:
+    """The suffix may also be "overlay". Nothing is finer than a picture of `cap` pixels shows."""
     picture, found, traces, context = examined
     if size is not None and size not in SIZES:
         raise QueryError(f"a map's size is from {SIZES[0]} to {SIZES[-1]} pixels, not {size}")
     analysis, longer = context.applied_to(found), max(picture.width, picture.height)
-    size = size or min(max(longer, _LEAST_SIZE), SIZE)
-    ground = resized(picture.pixels, size / max(picture.pixels.shape[:2]))
+    size, pixels = size or min(max(longer, _LEAST_SIZE), SIZE), picture.pixels
+    cracks = _cracks(analysis, traces)
+    if cap:
+        size, pixels = min(size, cap), resized(pixels, min(1, cap / max(pixels.shape[:2])))
+        step = longer / cap
+        cracks = {n: [(r // step + 0.5) * step for r in rings] for n, rings in cracks.items()}
+    ground = resized(pixels, size / max(pixels.shape[:2]))
     height, width = ground.shape[:2]
     zoom, unit = size / longer, max(1, size / 1100)
     sheet = width + round(_PANEL_WIDTH * unit), max(height, round(_PANEL_HEIGHT * unit))
-    canvas = CANVASES[suffix](cv2.convertScaleAbs(ground, alpha=0.55), *sheet)
-    for pattern, rings in _cracks(analysis, traces).items():
+    canvas: Canvas
+    if suffix == "overlay":
+        canvas = Overlay(width, height)
+    else:
+        canvas = CANVASES[suffix](cv2.convertScaleAbs(ground, alpha=0.55), *sheet)
+    for pattern, rings in cracks.items():
         canvas.lines([ring * zoom for ring in rings], COLOURS[pattern], 1.4)
+    _regions(canvas, analysis, context.excluded, zoom, unit)
+    if suffix != "overlay":
+        _panel(canvas, analysis, context.grain, width, unit)
+    return canvas.encoded()
+
+
+def _regions(
+    canvas: Canvas, analysis: Analysis, excluded: Sequence[Box], zoom: float, unit: float
+) -> None:
     for number, region in enumerate(analysis.regions, 1):
         canvas.lines([edge * zoom for edge in _edges(region.tiles)], _INK, unit)
         x, y = (np.array(min(region.tiles)[:2]) * zoom).tolist()
         tag = Box(round(x), round(y), round((10 + 9 * len(str(number))) * unit), round(20 * unit))
         canvas.fill([_corners(tag)], COLOURS[region.pattern or ""])
         canvas.text(str(number), x + 5 * unit, y + 15 * unit, "#000000", round(14 * unit))
-    for box in context.excluded:
+    for box in excluded:
         corners = _corners(box) * zoom
         canvas.lines([corners, corners[[0, 2]], corners[[1, 3]]], COLOURS["Uncracked"], unit)
-    _panel(canvas, analysis, context.grain, width, unit)
-    return canvas.encoded()
 
 
 def _cracks(analysis: Analysis, traces: Sequence[Trace]) -> dict[str, list[Array]]:

@@ -20,7 +20,12 @@ def image_iri(folder: str, name: str) -> str | None:
 
 
 def crack_maps(
-    folder: str, is_public: bool, image: str, suffixes: Sequence[str], size: int | None
+    folder: str,
+    is_public: bool,
+    image: str,
+    suffixes: Sequence[str],
+    size: int | None,
+    cap: int | None = None,
 ) -> list[bytes] | None:
     """A map in each format. There are none of a picture that is unknown or withheld."""
     if not (library := latest_library(folder, is_public)):
@@ -28,7 +33,7 @@ def crack_maps(
     if not library.is_image(image):
         return []
     examined = examine(library, image)
-    return [maps.draw(examined, suffix, size) for suffix in suffixes]
+    return [maps.draw(examined, suffix, size, cap) for suffix in suffixes]
 
 
 def crack_rows(folder: str, is_public: bool, image: str | None) -> list[Row] | None:

@@ -9,7 +9,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-FOLDER = "previews"
 _SHELVES = 256
 """Each holds an equal share of the room, so keeping the bound means listing one small folder."""
 _RECENT_SECONDS = 3600

@@ -96,14 +96,11 @@ def written(home: Home) -> bytes:
 
 @contextmanager
 def changing(home: Home) -> Iterator[Rules]:
+    home.check_writable()
     with disk.Hold(home.folder, exclusive=True):
         yield (rules := Rules.of(home))
         rules.check()
-        draft = (home.folder / FILE).with_suffix(".new")
-        draft.write_text(json.dumps(asdict(rules), indent=2))
-        disk.sync(draft)
-        draft.rename(home.folder / FILE)
-        disk.sync(home.folder)
+        disk.replace(home.folder / FILE, json.dumps(asdict(rules), indent=2).encode())
 
 
 def _is_number(number: str, pattern: str) -> bool:

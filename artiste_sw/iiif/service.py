@@ -22,7 +22,7 @@ class ImageService:
         self, home: Home, room: int, read: Callable[..., Any], call: Callable[..., Any]
     ) -> None:
         self._home, self._read, self._call = home, read, call
-        self.previews = previews.Previews(home.folder / previews.FOLDER, room)
+        self.previews = previews.Previews(home.previews, room)
         self._memory: tuple[object, _Memory] = None, {}
         self._busy: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()

@@ -17,6 +17,7 @@ from artiste_sw.store.files import File
 from artiste_sw.store.graphs import Graphs, Subject
 from artiste_sw.vocabulary import ARTISTE, DC, DCTERMS
 
+STATEMENTS = DC.rights, DCTERMS.rights, DCTERMS.license
 REDUCED = "~capped"
 """Ends the identifier of a capped picture's copy, which any viewer can zoom to its last pixel."""
 
@@ -145,7 +146,7 @@ def rights_of(graphs: Graphs, subject: Subject) -> Rights:
         if isinstance(term, Literal) and term.value.removeprefix("-").isdecimal()
     ]
     return Rights(
-        texts(DC.rights, DCTERMS.rights, DCTERMS.license),
+        texts(*STATEMENTS),
         texts(ARTISTE.creditLine),
         texts(DC.identifier),
         max(years, default=None),

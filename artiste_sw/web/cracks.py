@@ -1,33 +1,44 @@
 """/cracks/…: each picture's crack map and measurements."""
 
-from flask import Flask, Response, request
+from flask import Flask, Response, abort, request
 from werkzeug.exceptions import BadRequest, NotFound
 
 from artiste_sw.collection import Collection
 from artiste_sw.conservation import measurements, reports
-from artiste_sw.web import access
+from artiste_sw.errors import PictureError
+from artiste_sw.iiif.rendering import Master
+from artiste_sw.web import access, iiif
 
-MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml", "csv": "text/csv"}
+MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml", "overlay": "image/svg+xml"}
 
 
 def install(app: Flask, collection: Collection) -> None:
     @app.get("/cracks/measurements.csv")
-    def all_crack_measurements() -> Response:
-        rows = collection.read(reports.crack_rows, access.is_public(), None)
-        return reply(measurements.as_csv(rows), "csv")
+    @app.get("/cracks/<name>.csv")
+    def crack_measurements(name: str | None = None) -> Response:
+        image = name and collection.home.iri("image", name).value
+        rows = collection.read(reports.crack_rows, access.is_public(), image)
+        if image and not rows:
+            raise NotFound("there is no such picture")
+        return Response(measurements.as_csv(rows), mimetype="text/csv")
 
-    @app.get("/cracks/<key>.<any(png, svg, csv):suffix>")
-    def cracks_of_picture(key: str, suffix: str) -> Response:
-        asked = access.is_public(), collection.home.iri("image", key).value
-        if suffix == "csv":
-            if rows := collection.read(reports.crack_rows, *asked):
-                return reply(measurements.as_csv(rows), suffix)
-        elif drawn := collection.read(reports.crack_maps, *asked, [suffix], _size()):
-            return reply(drawn[0], suffix)
-        raise NotFound("there is no such picture")
-
-    def reply(body: bytes, suffix: str) -> Response:
-        return Response(body, mimetype=MEDIA_TYPES[suffix])
+    @app.get("/cracks/<name>.<any(png, svg):form>")
+    @app.get("/cracks/<name>/overlay.svg", defaults={"form": "overlay"})
+    def crack_map(name: str, form: str) -> Response:
+        shown, size, kept = iiif.visible(name), _size(), iiif.service().previews
+        asked = access.is_public(), collection.home.iri("image", name).value, [form], size
+        # Any write may hold a conservator's correction.
+        key = Master(shown, *shown.master()).key((collection.home.latest(), asked))
+        if not (body := kept.get(key)):
+            cap = shown.cap if shown.is_capped else None
+            try:
+                drawn = collection.read(reports.crack_maps, *asked, cap)
+            except PictureError as error:
+                abort(503, str(error))
+            if not drawn:
+                raise NotFound("there is no such picture")
+            kept.put(key, body := drawn[0])
+        return iiif.tagged(Response(body, mimetype=MEDIA_TYPES[form]), key)
 
 
 def _size() -> int | None:

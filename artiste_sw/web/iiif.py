@@ -10,25 +10,25 @@ from werkzeug.exceptions import Forbidden, NotFound
 
 from artiste_sw.collection import Collection
 from artiste_sw.errors import PictureError
-from artiste_sw.iiif import information, parameters
+from artiste_sw.iiif import information, manifests, parameters
 from artiste_sw.iiif.parameters import Cut
 from artiste_sw.iiif.rendering import Master
 from artiste_sw.iiif.service import ImageService
 from artiste_sw.iiif.showing import REDUCED, Shown
+from artiste_sw.store.limits import MB
 from artiste_sw.web import access
-
-PREVIEWS_BYTES = 4 << 30
 
 
 def install(app: Flask, collection: Collection) -> None:
-    app.extensions["iiif"] = ImageService(
-        collection.home, PREVIEWS_BYTES, collection.read, collection.call
-    )
+    room = int(collection.limits.previews_mb * MB)
+    app.extensions["iiif"] = ImageService(collection.home, room, collection.read, collection.call)
     image = "/iiif/image/<name>"
     app.add_url_rule(image, "iiif_image", partial(_to_information, collection))
     app.add_url_rule(f"{image}/info.json", "iiif_information", partial(_information, collection))
     asked = f"{image}/<region>/<size>/<rotation>/<file>"
     app.add_url_rule(asked, "iiif_pixels", partial(_pixels, collection))
+    manifest = "/iiif/<any(work,image):kind>/<path:name>/manifest.json"
+    app.add_url_rule(manifest, "manifest", partial(_manifest, collection), merge_slashes=False)
     app.before_request(partial(_answer_from_previews, collection))
 
 
@@ -39,14 +39,14 @@ def shown(collection: Collection, images: Iterable[str]) -> dict[str, Shown]:
     """
     prefix = f"{collection.home.base}image/"
     ids = {i: i.partition("#")[0].removeprefix(prefix) for i in images if i.startswith(prefix)}
-    found = _service().shown(access.is_public(), list(ids.values()))
+    found = service().shown(access.is_public(), list(ids.values()))
     return {iri: found[name] for iri, name in ids.items() if name in found}
 
 
 def visible(name: str) -> Shown:
     """The picture with this identifier, if this request's reader may see it."""
     original = name.removesuffix(REDUCED)
-    if not (found := _service().shown(access.is_public(), [original]).get(original)):
+    if not (found := service().shown(access.is_public(), [original]).get(original)):
         raise NotFound("there is no such picture")
     if not found.is_visible:
         raise Forbidden("the picture's rights do not allow it to be shown")
@@ -57,9 +57,9 @@ def address(collection: Collection) -> str:
     return collection.home.base if collection.home.is_rebased else request.url_root
 
 
-def _service() -> ImageService:
-    service: ImageService = current_app.extensions["iiif"]
-    return service
+def service() -> ImageService:
+    found: ImageService = current_app.extensions["iiif"]
+    return found
 
 
 def _to_information(collection: Collection, name: str) -> Response:
@@ -71,14 +71,21 @@ def _information(collection: Collection, name: str) -> Response:
     return _json(information.information(address(collection), visible(name)))
 
 
+def _manifest(collection: Collection, kind: str, name: str) -> Response:
+    asked = access.is_public(), kind, name, address(collection)
+    if not (manifest := collection.read(manifests.manifest, *asked)):
+        raise NotFound(f"this collection has no such {kind}")
+    return _json(manifest)
+
+
 def _answer_from_previews(collection: Collection) -> Response | None:
     """Before admission: what needs no worker takes no place in the queue for them."""
     if request.endpoint != "iiif_pixels" or request.method == "OPTIONS" or not request.view_args:
         return None
-    if not _service().remembered(access.is_public(), request.view_args["name"]):
+    if not service().remembered(access.is_public(), request.view_args["name"]):
         return None
     master, cut = _asked(**request.view_args)
-    body = _service().previews.get(master.key(cut))
+    body = service().previews.get(master.key(cut))
     return _picture(collection, master, cut, body) if body else None
 
 
@@ -86,7 +93,7 @@ def _pixels(collection: Collection, **asked: str) -> Response:
     master, cut = _asked(**asked)
     try:
         is_held = request.if_none_match.contains_weak(master.key(cut))
-        return _picture(collection, master, cut, b"" if is_held else _service().pixels(master, cut))
+        return _picture(collection, master, cut, b"" if is_held else service().pixels(master, cut))
     except PictureError as error:  # The fault is the file's, not the request's.
         abort(503, str(error))
 

@@ -12,7 +12,7 @@ from werkzeug.exceptions import NotFound
 from artiste_sw.collection import Collection
 from artiste_sw.publishing.documents import document
 from artiste_sw.vocabulary import PREFIXES
-from artiste_sw.web import access, layout
+from artiste_sw.web import access, layout, works
 
 if TYPE_CHECKING:
     from wsgiref.types import StartResponse, WSGIEnvironment
@@ -41,6 +41,8 @@ def about_service(collection: Collection) -> Response:
 
 def _resource(collection: Collection, kind: str, name: str) -> Response:
     wanted = request.accept_mimetypes.best_match(MEDIA_TYPES, MEDIA_TYPES[0])
+    if wanted == HTML and (page := works.page(collection, kind, name)):
+        return page
     media_type = N_TRIPLES if wanted == HTML else wanted
     if not (body := collection.read(document, access.is_public(), kind, name, media_type)):
         raise NotFound(f"this collection has no such {kind.removesuffix('s')}")

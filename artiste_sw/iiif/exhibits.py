@@ -1,0 +1,149 @@
+"""A worker's jobs for a work's page: its record, and what was found in one of its pictures."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyoxigraph import Literal, NamedNode
+
+from artiste_sw.iiif import records, showing
+from artiste_sw.iiif.records import Field, Link, Record, Texts, View
+from artiste_sw.operators import registry
+from artiste_sw.operators.cracks.statements import MEMBERSHIPS
+from artiste_sw.operators.library import Library
+from artiste_sw.operators.operator import Comparison
+from artiste_sw.sparql.opening import latest_library
+from artiste_sw.store.graphs import Graphs, Subject
+from artiste_sw.vocabulary import ARTISTE, DC
+
+_CLASSES = ARTISTE.borderShape, ARTISTE.supportClass
+_MEASURES = {
+    "crackDensityPerMm": "crackDensity",
+    "crackJunctionDensityPerMm2": "crackJunctionDensity",
+    "crackSegmentLengthMm": "crackSegmentLength",
+    "crackIslandSizeMm2": "crackIslandSize",
+    "crackStraightness": "crackStraightness",
+    "crackDirectionality": "crackDirectionality",
+}
+"""Each is told in millimetres if the picture's scale is known, and else in pixels."""
+
+
+class Swatch(NamedTuple):
+    colour: str
+    share: float
+    name: str
+
+
+class Findings(NamedTuple):
+    """Classes and attributes are given by their IRIs."""
+
+    palette: list[Swatch]
+    objects: list[tuple[Link, float]]
+    """With the confidence in each."""
+    classes: list[Field]
+    crack_class: str
+    memberships: dict[str, float]
+    measures: dict[str, float]
+
+
+class Exhibit(NamedTuple):
+    record: Record
+    view: View | None
+    findings: Findings | None
+    works: list[Link]
+    """Those that the picture shows."""
+    functions: list[str]
+    """The comparisons that work here."""
+
+
+class Card(NamedTuple):
+    title: Texts
+    maker: Texts
+    date: Texts
+
+
+def exhibit(folder: str, is_public: bool, kind: str, name: str, image: str) -> list[Exhibit] | None:
+    """One, or none of what is unknown or withheld. `image` is a picture's IRI or identifier."""
+    if not (library := latest_library(folder, is_public)):
+        return None
+    if not (record := records.record(library, is_public, kind, name)):
+        return []
+    views = sorted(
+        record.views, key=lambda v: (image not in (v.iri, v.shown.id), not v.shown.is_visible)
+    )
+    if not views:
+        return [Exhibit(record, None, None, [], [])]
+    graphs, node = library.graphs, NamedNode(views[0].iri)
+    works = [
+        records.link(graphs, work)
+        for work in showing.works_of(graphs, node)
+        if isinstance(work, NamedNode)
+    ]
+    return [Exhibit(record, views[0], _findings(graphs, node), works, _functions(library))]
+
+
+def cards(folder: str, is_public: bool, works: Sequence[str]) -> dict[str, Card] | None:
+    if not (library := latest_library(folder, is_public)):
+        return None
+
+    def texts(work: str, *attributes: NamedNode) -> Texts:
+        said = (library.graphs.values(NamedNode(work), each) for each in attributes)
+        return records.texts_of(next(filter(None, said), []))
+
+    return {
+        work: Card(
+            texts(work, DC.title, DC.identifier), texts(work, DC.creator), texts(work, DC.date)
+        )
+        for work in works
+    }
+
+
+def _findings(graphs: Graphs, image: NamedNode) -> Findings:
+    def text(node: Subject, attribute: NamedNode) -> str:
+        return next(iter(graphs.texts(node, attribute)), "")
+
+    def numbers(attributes: dict[str, NamedNode]) -> dict[str, float]:
+        found = {name: _number(graphs, image, each) for name, each in attributes.items()}
+        return {name: number for name, number in found.items() if number is not None}
+
+    palette = [
+        Swatch(text(node, ARTISTE.hex), share, text(node, ARTISTE.basicColour))
+        for node in graphs.values(image, ARTISTE.swatch)
+        if isinstance(node, NamedNode) and (share := _number(graphs, node, ARTISTE.share))
+    ]
+    objects = [
+        (records.link(graphs, thing), _number(graphs, node, ARTISTE.confidence) or 0)
+        for node in graphs.values(image, ARTISTE.detection)
+        if isinstance(node, Subject)
+        for thing in graphs.values(node, ARTISTE.detectedObject)
+        if isinstance(thing, NamedNode)
+    ]
+    told = [ARTISTE[mm if text(image, ARTISTE[mm]) else px] for mm, px in _MEASURES.items()]
+    return Findings(
+        sorted(palette, key=lambda swatch: -swatch.share),
+        sorted(objects, key=lambda found: -found[1]),
+        records.fields(graphs, [image], _CLASSES),
+        text(image, ARTISTE.crackClass),
+        numbers(MEMBERSHIPS),
+        numbers({node.value: node for node in told}),
+    )
+
+
+def _number(graphs: Graphs, node: Subject, attribute: NamedNode) -> float | None:
+    """An edit may have put anything there."""
+    for term in graphs.values(node, attribute):
+        try:
+            return float(term.value) if isinstance(term, Literal) else None
+        except ValueError:
+            continue
+    return None
+
+
+def _functions(library: Library) -> list[str]:
+    manifest = library.snapshot.manifest
+    usable = {each.name for each in registry.enabled(manifest)} - manifest.unavailable.keys()
+    return [
+        operator.name
+        for operator in registry.operators().values()
+        if isinstance(operator, Comparison)
+        and all(each.name in usable for each in operator.default.algorithms)
+    ]

@@ -1,0 +1,200 @@
+// A work's page: deep zoom, a region to search with, and the crack map.
+// Regions are in the original's pixels, whatever the size of the copy that is shown.
+
+const $ = (id) => document.getElementById(id);
+const data = $("viewer").dataset;
+const [words, source, [width, height]] = [data.words, data.source, data.size].map((text) => JSON.parse(text));
+const SIDES = ["x", "y", "width", "height"];
+const MARGIN = 16;
+const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+const hint = (text) => ($("hint").textContent = text ?? "");
+const isPressed = (button) => button.ariaPressed === "true";
+
+const viewer = OpenSeadragon({
+  element: $("zoom"),
+  tileSources: { ...source, id: new URL(source.id, location).href },
+  drawer: "canvas",
+  showNavigationControl: false,
+  viewportMargins: { left: MARGIN, top: MARGIN, right: MARGIN, bottom: MARGIN },
+  maxZoomPixelRatio: 2 * devicePixelRatio,
+  minZoomImageRatio: 1,
+  visibilityRatio: 1,
+  animationTime: isCalm ? 0 : 0.6,
+  imageLoaderLimit: 6,
+  timeout: 120_000,
+  tileRetryMax: 2,
+});
+const { viewport } = viewer;
+const placed = (box) => new OpenSeadragon.Rect(...SIDES.map((side) => box[side] / width));
+
+// Zoom
+
+Object.assign(viewer.canvas, { role: "application", ariaLabel: `${$("still").alt}. ${words["viewer-keys"]}` });
+viewer.addOnceHandler("tile-drawn", () => ($("still").hidden = true));
+viewer.addHandler("tile-load-failed", () => hint(words["tiles-failed"]));
+// These keys would turn or mirror the picture, and leave the overlays behind.
+viewer.addHandler("canvas-key", (event) => (event.preventDefaultAction ||= /^[rf]$/i.test(event.originalEvent.key)));
+
+function zoomBy(factor) {
+  viewport.zoomBy(factor);
+  viewport.applyConstraints();
+}
+$("closer").onclick = () => zoomBy(1.6);
+$("farther").onclick = () => zoomBy(1 / 1.6);
+$("whole").onclick = () => viewport.goHome();
+$("screen").hidden = !document.fullscreenEnabled;
+$("screen").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : $("viewer").requestFullscreen());
+
+// The region
+
+const outline = Object.assign(document.createElement("div"), { className: "box", tabIndex: 0, role: "application" });
+let region = null;
+
+function clamp(value, least, most) {
+  return Math.min(Math.max(Math.round(value) || 0, least), most);
+}
+
+function show(box) {
+  const x = clamp(box.x, 0, width - 1);
+  const y = clamp(box.y, 0, height - 1);
+  const wasShown = region !== null;
+  region = { x, y, width: clamp(box.width, 1, width - x), height: clamp(box.height, 1, height - y) };
+  viewer[wasShown ? "updateOverlay" : "addOverlay"](outline, placed(region));
+}
+
+function choose(box) {
+  if (box) show(box);
+  else if (region) {
+    viewer.removeOverlay(outline);
+    region = null;
+  }
+  const xywh = region && SIDES.map((side) => region[side]).join();
+  $("region").hidden = !region;
+  for (const side of region ? SIDES : []) $("region").elements[side].value = region[side];
+  outline.ariaLabel = `${words.region} ${xywh}`;
+  for (const link of document.querySelectorAll("#searches a")) {
+    link.href = withParameters(link.href, { picture: data.picture + (xywh ? `#xywh=${xywh}` : "") });
+  }
+  if ($("search-with")) $("search-with").textContent = words[region ? "search-region" : "search-picture"];
+  keepInAddress(xywh);
+}
+
+let waiting;
+function keepInAddress(xywh) {
+  clearTimeout(waiting); // Browsers limit how often the address may change, and keys repeat.
+  waiting = setTimeout(() => history.replaceState(null, "", withParameters(location, { image: data.id, xywh })), 200);
+}
+
+function withParameters(address, values) {
+  const url = new URL(address);
+  for (const [name, value] of Object.entries(values)) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  return url;
+}
+
+function inView() {
+  const { x, y, width: across, height: down } = viewport.getBounds().intersection(placed({ x: 0, y: 0, width, height }));
+  return { x: x * width, y: y * width, width: across * width, height: down * width };
+}
+
+function setDrawing(isOn) {
+  $("draw").ariaPressed = isOn;
+  $("veil").hidden = !isOn;
+  hint(isOn ? words["draw-hint"] : "");
+}
+
+$("draw").onclick = (event) => {
+  setDrawing(!isPressed($("draw")));
+  const isByKeyboard = event.detail === 0;
+  if (!isPressed($("draw")) || !isByKeyboard) return;
+  const seen = inView();
+  const third = { width: seen.width / 3, height: seen.height / 3 };
+  choose(region ?? { x: seen.x + third.width, y: seen.y + third.height, ...third });
+  outline.focus({ preventScroll: true });
+};
+
+function pointed(event) {
+  const { left, top } = $("veil").getBoundingClientRect();
+  const { x, y } = viewport.pointFromPixel(new OpenSeadragon.Point(event.clientX - left, event.clientY - top), true);
+  return { x: clamp(x * width, 0, width), y: clamp(y * width, 0, height) };
+}
+
+$("veil").onpointerdown = (down) => {
+  if (!down.isPrimary || down.button) return;
+  const veil = $("veil");
+  const start = pointed(down);
+  let isDragged = false;
+  veil.setPointerCapture(down.pointerId);
+  veil.onpointermove = (move) => {
+    if (move.pointerId !== down.pointerId) return;
+    isDragged ||= Math.hypot(move.clientX - down.clientX, move.clientY - down.clientY) > 6;
+    const { x, y } = pointed(move);
+    const size = { width: Math.abs(x - start.x), height: Math.abs(y - start.y) };
+    if (isDragged) show({ x: Math.min(x, start.x), y: Math.min(y, start.y), ...size });
+  };
+  veil.onlostpointercapture = () => {
+    veil.onpointermove = null;
+    const side = Math.min(inView().width, inView().height) / 4; // A tap gives a box around it.
+    choose(isDragged ? region : { x: start.x - side / 2, y: start.y - side / 2, width: side, height: side });
+    setDrawing(false);
+  };
+};
+
+outline.onkeydown = (event) => {
+  const [across, down] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key] ?? [];
+  if (event.key === "Enter") {
+    setDrawing(false);
+    (document.querySelector("#searches a") ?? $("draw")).focus();
+  } else if (across === undefined || event.altKey || event.ctrlKey || event.metaKey) {
+    return;
+  } else {
+    const step = Math.max(1, Math.round(inView().width / 50));
+    const grown = { width: region.width + across * step, height: region.height + down * step };
+    const x = clamp(region.x + across * step, 0, width - region.width);
+    const y = clamp(region.y + down * step, 0, height - region.height);
+    choose({ ...region, ...(event.shiftKey ? grown : { x, y }) });
+  }
+  event.preventDefault();
+  event.stopPropagation(); // The viewer would pan.
+};
+
+function clear() {
+  setDrawing(false);
+  choose(null);
+  $("draw").focus();
+}
+$("viewer").onkeydown = (event) => event.key === "Escape" && (region || isPressed($("draw"))) && clear();
+$("region").onreset = clear;
+$("region").onsubmit = (event) => event.preventDefault();
+$("region").onchange = () => choose(Object.fromEntries(new FormData($("region"))));
+
+// The crack map
+
+const crackMap = Object.assign(new Image(), { className: "crack-map", alt: words["crack-map"] });
+
+async function toggleCracks({ target: button }) {
+  button.ariaPressed = !isPressed(button);
+  if (isPressed(button)) {
+    hint(words.tracing);
+    crackMap.src = data.cracks;
+    const isLoaded = await crackMap.decode().then(() => true, () => false);
+    hint(isLoaded ? "" : words["tracing-failed"]);
+    if (!isLoaded) button.ariaPressed = false;
+  }
+  $("legend").hidden = !isPressed(button);
+  viewer.removeOverlay(crackMap);
+  if (isPressed(button)) viewer.addOverlay(crackMap, placed({ x: 0, y: 0, width, height }));
+}
+$("cracks")?.addEventListener("click", toggleCracks);
+
+viewer.addOnceHandler("open", () => {
+  $("tools").hidden = false;
+  const asked = JSON.parse(data.region);
+  if (!asked) return;
+  choose(Object.fromEntries(SIDES.map((side, at) => [side, asked[at]])));
+  // A small detail is brought closer, with enough around it to place it.
+  const around = { x: region.x - 2 * region.width, y: region.y - 2 * region.height, width: 5 * region.width, height: 5 * region.height };
+  if (around.width < width && around.height < height) viewport.fitBoundsWithConstraints(placed(around), true);
+});
