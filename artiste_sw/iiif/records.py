@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pyoxigraph import Literal, NamedNode, Triple
 
 from artiste_sw.iiif import showing
+from artiste_sw.iiif.rights import licence_name
 from artiste_sw.iiif.showing import Shown
 from artiste_sw.operators.library import Library
 from artiste_sw.store.graphs import Graphs, Subject, Term
@@ -103,7 +104,8 @@ def fields(
 
 
 def link(graphs: Graphs, node: NamedNode) -> Link:
-    return Link(node.value, _names(graphs, node))
+    short = licence_name(node.value)
+    return Link(node.value, _names(graphs, node) or ({"": [short]} if short else {}))
 
 
 def texts_of(terms: Iterable[Term]) -> Texts:

@@ -41,6 +41,14 @@ def licence_iri(statement: str) -> str | None:
     return f"http://{match[1].replace('/page/', '/vocab/')}/" if match else None
 
 
+def licence_name(iri: str) -> str | None:
+    """The short name that Creative Commons gives an address."""
+    kind, code, version = [*(licence_iri(iri) or "").split("/")[3:6], "", "", ""][:3]
+    if kind == "publicdomain":
+        return f"{'CC0' if code == 'zero' else 'Public Domain Mark'} {version}"
+    return f"CC {code.upper()} {version}" if kind == "licenses" else None
+
+
 def is_open(statement: str) -> bool:
     if iri := licence_iri(statement):
         return bool(_OPEN_IRI.search(iri))
