@@ -54,12 +54,13 @@ def test_what_was_removed_is_in_no_file(held, tmp_path, quads, finds):
     keypoints = registry.algorithm_named("keypoints")
     rows = keypoints.stored(Snapshot.latest(held.home).graphs, image)
     secrets = [s.encode() for s in (NOTE, BLANK, QUOTED, "qxjkvw", "vkjxqz", "A-3.png")]
-    secrets += [b64encode(rows.tobytes())[400:416], rows[0]["code"].tobytes()]
+    secrets += [b64encode(rows.tobytes())[400:416], rows[0]["code"][0].tobytes()]
     (held.home.previews / "ab").mkdir(parents=True)
     (held.home.previews / "ab" / "cd").write_text(NOTE)
     held.backup(tmp_path / "copy")
     kinds = [holders(tmp_path / "copy", secret) for secret in secrets]
-    assert all(kinds) and set().union(*kinds) >= {".sst", ".sqlite", ".npy"}
+    assert all(kinds), kinds
+    assert set().union(*kinds) >= {".sst", ".sqlite", ".npy"}
     assert finds(held, 2) == ["A-2"]  # Its workers now hold the snapshot and the indexes.
     assert held.find("words", "likeness") and held.status().works == 3
     held.remove("A-2", "A-3.png")
