@@ -1,0 +1,33 @@
+"""Bags of visual words."""
+
+import numpy as np
+from scipy.cluster.vq import kmeans
+
+from artiste_sw.matchers.arrays import Array
+
+WORDS, NEAREST = 250, 3
+MOST_CLUSTERED = 25_000
+
+
+def centres(rows: Array, count: int, rng: np.random.Generator) -> Array:
+    """k-means. There are fewer than `count` centres if the rows cannot fill so many."""
+    drawn = rows[rng.permutation(len(rows))[:MOST_CLUSTERED]].astype(np.float32)
+    if len(drawn) == 0:
+        return drawn
+    settled = 1e-3 * np.sqrt(drawn.var(axis=0).sum()) + 1e-6
+    return np.asarray(kmeans(drawn, drawn[:count], thresh=settled)[0])
+
+
+def bag(rows: Array, vocabulary: Array) -> Array:
+    """How often each word is among a row's three nearest, as the roots of the shares.
+
+    Without the root, the one word of a plain ground would outweigh all the others.
+    """
+    if len(rows) == 0 or len(vocabulary) == 0:
+        return np.zeros(len(vocabulary), np.float32)
+    words = vocabulary.astype(np.float32)
+    distances = (words**2).sum(axis=1) - 2 * rows.astype(np.float32) @ words.T
+    taken = min(NEAREST, len(words))
+    nearest = np.argpartition(distances, taken - 1, axis=1)[:, :taken]
+    shares = np.bincount(nearest.ravel(), minlength=len(words)) / nearest.size
+    return np.sqrt(shares, dtype=np.float32)
