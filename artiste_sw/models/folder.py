@@ -1,5 +1,6 @@
 """Which models these are, and where they are kept."""
 
+import json
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -50,13 +51,10 @@ EDITION = "+".join(f"{m.model}@{m.revision[:7]}" for m in (DINO, SIGLIP)) + f"+{
 """Vectors compare only within one edition, so it is part of each descriptor's version."""
 
 SIDE, TOKENS = 224, 64
-"""What the networks take: a square of pixels, and a text padded or cut to a length."""
+"""What the networks take: a square of pixels, and a text padded to a length."""
 VARIABLE = "ARTISTE_MODELS"
-FILES = (
-    *(f"{tower}.{part}" for tower in ("dino", "siglip", "text") for part in ("onnx", "weights")),
-    "tokens.npy",
-    "tokens.sqlite",
-)
+SIZES = "sizes.json"
+"""Lists the converted files, so that a copy that was cut short is noticed."""
 
 
 def chosen() -> Path | None:
@@ -70,7 +68,12 @@ def root() -> Path:
 
 
 def are_ready(folder: Path | None = None) -> bool:
-    return all(((folder or root()) / EDITION / name).is_file() for name in FILES)
+    edition = (folder or root()) / EDITION
+    try:
+        sizes = json.loads((edition / SIZES).read_bytes())
+        return all((edition / name).stat().st_size == size for name, size in sizes.items())
+    except (OSError, ValueError):
+        return False
 
 
 def converted() -> Path:

@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import json
 import os
 import shutil
 from contextlib import closing
@@ -43,6 +44,8 @@ def _install(root: Path, progress: Progress) -> None:
     unfinished.mkdir()
     try:
         _convert(sources, unfinished, progress)
+        sizes = {path.name: path.stat().st_size for path in unfinished.iterdir()}
+        (unfinished / folder.SIZES).write_text(json.dumps(sizes))
         for path in unfinished.iterdir():
             path.chmod(unfinished.stat().st_mode & 0o666)  # onnx keeps its files from other users.
             with path.open("rb") as file:

@@ -3,6 +3,8 @@
 The weights are mapped from disk, so any number of processes share one copy and start at once.
 """
 
+import os
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
+from artiste_sw.errors import ModelError
 from artiste_sw.matchers.arrays import Array
 from artiste_sw.models import folder
 
@@ -25,7 +28,6 @@ class Features(NamedTuple):
     dino: Array
     dino_patches: Array
     siglip: Array
-    siglip_patches: Array
 
 
 def views(pixels: Array) -> list[Array]:
@@ -45,7 +47,7 @@ def views(pixels: Array) -> list[Array]:
 def see(pixels: Array) -> Features:
     """For HxWx3 sRGB or HxW grey pixels."""
     squares = [view.transpose(2, 0, 1) for view in views(pixels)]
-    outputs = [[*_run("dino", square), *_run("siglip", square)] for square in squares]
+    outputs = [[*_run("dino", square), _run("siglip", square)[0]] for square in squares]
     return Features(*map(np.array, zip(*outputs, strict=True)))
 
 
@@ -60,6 +62,13 @@ def read(text: str) -> Array:
     return np.asarray(vector / np.linalg.norm(vector))
 
 
+def warm_up() -> None:
+    """Open the networks, if they are there. No weight is read until it is needed."""
+    with suppress(ModelError):
+        for tower in "text", "dino", "siglip":
+            _session(folder.converted() / f"{tower}.onnx")
+
+
 def _run(tower: str, values: Array) -> list[Array]:
     feed = {"input": np.ascontiguousarray(values[None], np.float32)}
     outputs = _session(folder.converted() / f"{tower}.onnx").run(None, feed)
@@ -68,10 +77,17 @@ def _run(tower: str, values: Array) -> list[Array]:
 
 @cache
 def _session(path: Path) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Or else it reports to its maker.
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Each core has a process of its own.
     options.add_session_config_entry("session.disable_prepacking", "1")  # It copies the weights.
     installed = [each for each in _ACCELERATORS if each in onnxruntime.get_available_providers()]
-    return onnxruntime.InferenceSession(path, options, [*installed, "CPUExecutionProvider"])
+    try:
+        return onnxruntime.InferenceSession(path, options, [*installed, "CPUExecutionProvider"])
+    except Exception as error:  # Its errors have no common base, and their text holds the path.
+        raise ModelError(
+            f"{path.name} cannot be loaded ({type(error).__name__}): "
+            "delete the folder that `artiste models` shows, and fetch the models again"
+        ) from error

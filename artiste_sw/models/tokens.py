@@ -13,10 +13,12 @@ from pathlib import Path
 from tokenizers import Tokenizer
 from tokenizers.models import BPE
 
+from artiste_sw.errors import LimitError
 from artiste_sw.models.folder import TOKENS
 
 _PADDING, _END = 0, 1
-_LONGEST_PIECE = 31
+_LONGEST_PIECE, _MOST_CHARACTERS = 31, 1000
+_TOO_LONG = f"the description is too long: the model reads {TOKENS - 1} tokens, about 40 words"
 _BYTES = "\t", *(f"<0x{byte:02X}>" for byte in range(256))
 """They spell any other character. The tab stands for its own byte."""
 
@@ -34,7 +36,9 @@ def write(source: Path, target: Path) -> None:
 
 
 def numbers(table: Path, text: str) -> list[int]:
-    """In lower case, as the model was trained, and cut or padded to its length."""
+    """In lower case, as the model was trained, and padded to its length."""
+    if len(text) > _MOST_CHARACTERS:
+        raise LimitError(_TOO_LONG)
     text = "▁".join(unicodedata.normalize("NFC", text).lower().split())
     spans = {text[at : at + n + 1] for at in range(len(text)) for n in range(_LONGEST_PIECE)}
     wanted = [json.dumps([*spans, *_BYTES])]
@@ -44,4 +48,6 @@ def numbers(table: Path, text: str) -> list[int]:
         found = database.execute(f"SELECT piece, cut FROM merges {among} ORDER BY rank", wanted)
         merges = [(piece[:cut], piece[cut:]) for piece, cut in found]
     ids = Tokenizer(BPE(pieces, merges, byte_fallback=True)).compile().encode(text).ids
-    return [*ids[: TOKENS - 1], _END, *[_PADDING] * TOKENS][:TOKENS]
+    if len(ids) >= TOKENS:
+        raise LimitError(_TOO_LONG)
+    return [*ids, _END, *[_PADDING] * TOKENS][:TOKENS]

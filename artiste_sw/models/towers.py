@@ -61,7 +61,7 @@ def write_siglip(source: Path, target: Path, *, exact: bool = False) -> None:
     pooled = graph.linear(pooled, weights.layer("head.attention.out_proj"))
     layers = [weights.layer(f"head.{name}") for name in ("layernorm", "mlp.fc1", "mlp.fc2")]
     pooled = _perceptron(graph, pooled, layers[0], layers[1], layers[2], "FastGelu")
-    graph.save(target, pooled=pooled, patches=graph.apply("ReduceMean", tokens, np.array([1])))
+    graph.save(target, pooled=pooled)
 
 
 def write_text(source: Path, target: Path, *, exact: bool = False) -> None:
