@@ -5,7 +5,7 @@ import secrets
 
 from flask import Flask, Response, request
 from pyoxigraph import NamedNode
-from werkzeug.exceptions import BadRequest, Forbidden, NotFound, UnsupportedMediaType
+from werkzeug.exceptions import BadRequest, NotFound, UnsupportedMediaType
 
 from artiste_sw.collection import Collection
 from artiste_sw.editing.rehearsal import Document
@@ -25,7 +25,7 @@ def install(app: Flask, collection: Collection) -> None:
 
 
 def update(collection: Collection, sent: Parameters) -> Response:
-    _authorize()
+    access.require_token()
     if sent.all("query"):
         raise BadRequest("an update cannot come with a query: send queries alone, to /sparql")
     collection.update(sent.one("update"), sent.dataset("using-graph-uri", "using-named-graph-uri"))
@@ -39,7 +39,7 @@ class GraphStore:
     def graph_store(self, path: str = "") -> Response:
         if request.method in ("GET", "HEAD"):
             return self._read(self._graph(path))
-        _authorize()
+        access.require_token()
         editor = self.collection.editor
         if request.method == "DELETE":
             editor.drop(self._graph(path))
@@ -71,15 +71,6 @@ class GraphStore:
         text = f"CONSTRUCT {{ ?s ?p ?o }} {{ {pattern} }}"
         answer = self.collection.answer(Request(text, graph_format=media_type, is_public=is_public))
         return Response(answer.body, mimetype=media_type, headers={"Vary": "Accept"})
-
-
-def _authorize() -> None:
-    access.require_token()
-    # A browser that was once given the token as a password adds it to any site's form.
-    is_password = request.authorization and request.authorization.type == "basic"
-    is_ours = request.headers.get("Sec-Fetch-Site") == "same-origin"
-    if is_password and "Origin" in request.headers and not is_ours:
-        raise Forbidden("a page of another site must send the token as a Bearer token")
 
 
 def _documents() -> list[Document]:

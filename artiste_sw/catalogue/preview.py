@@ -1,0 +1,98 @@
+"""What an export would give if it were added."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from artiste_sw.catalogue import draft, paths
+from artiste_sw.catalogue.convert import Converter
+from artiste_sw.catalogue.formats import record_files
+from artiste_sw.catalogue.mapping import Field, Mapping
+from artiste_sw.catalogue.parts import Part, read
+from artiste_sw.catalogue.plan import Plan
+from artiste_sw.catalogue.record import SAMPLE, Node, Refuse, ignore
+from artiste_sw.catalogue.shelf import Shelf
+from artiste_sw.store.home import Home
+
+SHOWN = ("number", "title", "creator", "date")
+MOST_LEFT_OUT, EXAMPLES = 500, 3
+
+
+class Column(NamedTuple):
+    path: str
+    target: str
+    """Empty if it is left out."""
+    examples: list[str]
+
+
+@dataclass
+class Sample:
+    """The first records under one mapping."""
+
+    mapping: Mapping
+    columns: list[Column]
+    rows: list[list[str]]
+    notes: list[str]
+    targets: tuple[str, ...] = SHOWN
+    """Those that a row has a cell for."""
+
+
+@dataclass
+class Preview:
+    samples: list[Sample] = field(default_factory=list)
+    faults: list[tuple[str, str]] = field(default_factory=list)
+    """Where and why, as far as the files were read."""
+    needs_no_mapping: bool = False
+
+
+def preview(
+    home: Home, shelf: Shelf, path: Path, named: Mapping | None, remembered: list[str], rows: int
+) -> Preview:
+    """`named` and `remembered` are as for `Plan`. Nothing is saved."""
+    result, files = Preview(), record_files(path, home.folder)
+
+    def refuse(where: str, cause: str) -> None:
+        result.faults.append((where, cause))
+
+    with TemporaryDirectory() as scratch:
+        plan = Plan(shelf, named, remembered)
+        plan.study(files, Path(scratch, "first"), refuse)
+        result.faults += [(str(file), why) for file, why in plan.not_records]
+        result.needs_no_mapping = not plan.parts and any(plan.as_is)
+        if plan.blank_draft and not result.needs_no_mapping:
+            plan = Plan(shelf, plan.blank_draft, [])
+            plan.study(files, Path(scratch, "blank"), ignore)
+        result.samples = [_sample(home, part, rows, refuse) for part in plan.parts]
+    return result
+
+
+def _sample(home: Home, part: Part, rows: int, refuse: Refuse) -> Sample:
+    converter = Converter(home, part.mapping)
+    works = islice(part.works(converter, refuse), rows if part.mapping.fields else 0)
+    cells = [["; ".join(work.texts.get(target, ())) for target in SHOWN] for work in works]
+    return Sample(part.mapping, _columns(part), cells, list(part.explain(converter)))
+
+
+def _columns(part: Part) -> list[Column]:
+    records = [record for _, _, record in islice(read(part.found, ignore), SAMPLE)]
+    mapped = [Column(rule.path, rule.to, _examples(rule, records)) for rule in part.mapping.fields]
+    used, found = part.mapping.used_names(), draft.survey(records)
+    left_out = (
+        Column(draft.written(steps), "", _some(texts))
+        for steps, texts in found.items()
+        if steps[0] not in used and all(step.written for step in steps)
+    )
+    return [*mapped, *islice(left_out, MOST_LEFT_OUT)]
+
+
+def _examples(rule: Field, records: list[Node]) -> list[str]:
+    nodes = [node for record in records for node in paths.select(rule.path, record)]
+    inner = rule.text or rule.parts or ["."]
+    return _some([text for node in nodes for path in inner for text, _ in paths.texts(path, node)])
+
+
+def _some(texts: list[str]) -> list[str]:
+    distinct = dict.fromkeys(text.strip()[:300] for text in texts if text.strip())
+    return list(distinct)[:EXAMPLES]

@@ -1,9 +1,0 @@
-"""Routes: admin."""
-
-from flask import Flask
-
-from artiste_sw.collection import Collection
-
-
-def install(app: Flask, collection: Collection) -> None:
-    pass

@@ -1,0 +1,70 @@
+"""How far indexing is, and how long its present step will take."""
+
+import time
+from dataclasses import dataclass
+
+from artiste_sw.indexes.segments import Index
+from artiste_sw.ingest.indexing import TASKS
+from artiste_sw.operators import registry
+from artiste_sw.store.home import Home
+from artiste_sw.store.snapshot import Snapshot
+
+SHORTEST_SAMPLE_SECONDS = 3
+STALLED_SECONDS = 300
+
+
+@dataclass
+class Step:
+    task: str
+    done: int
+    total: int
+    seconds_left: float | None
+
+
+class Pace:
+    """Is told how a step goes, and judges the rest by the part that it saw."""
+
+    def __init__(self) -> None:
+        self.step: Step | None = None
+        self._first = 0.0, 0
+
+    def note(self, task: str, done: int, total: int, at: float | None = None) -> None:
+        at, left, last = time.time() if at is None else at, total - done, self.step
+        if not last or last.task != task or left > last.total - last.done:
+            self._first = at, left
+        seconds, gained = at - self._first[0], self._first[1] - left
+        is_known = gained and seconds >= SHORTEST_SAMPLE_SECONDS
+        self.step = Step(task, done, total, left * seconds / gained if is_known else None)
+
+
+class Onlooker:
+    """Follows an `add` that something else began, by the snapshots that it publishes."""
+
+    def __init__(self, home: Home) -> None:
+        self._home, self._pace = home, Pace()
+
+    def look(self) -> tuple[Step | None, bool]:
+        """The step that is unfinished, and whether it seems to have stopped."""
+        snapshot = Snapshot.latest(self._home)
+        manifest, published = snapshot.manifest, snapshot.folder.stat().st_mtime
+        if not manifest.pending:
+            self._pace = Pace()
+        elif manifest.waiting:
+            total = manifest.pictures + manifest.waiting
+            self._pace.note("Indexing", manifest.pictures, total, published)
+        else:
+            stage, done = min(_unfinished(snapshot), default=(0, manifest.pictures))
+            self._pace.note(TASKS.get(stage, "Analysing"), done, manifest.pictures, published)
+        return self._pace.step, time.time() - published > STALLED_SECONDS
+
+
+def _unfinished(snapshot: Snapshot) -> list[tuple[int, int]]:
+    """The stage and the coverage of each algorithm that lacks pictures."""
+    manifest = snapshot.manifest
+    coverage = (
+        (each.stage, len(Index(snapshot.home.cache, manifest.caches[each.name])))
+        for each in registry.enabled(manifest)
+        if each.name not in manifest.unavailable
+        and manifest.is_whole(each.name, each.version, snapshot.home.cache)
+    )
+    return [(stage, done) for stage, done in coverage if done < manifest.pictures]

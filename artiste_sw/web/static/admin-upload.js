@@ -1,0 +1,91 @@
+// Sends chosen or dropped files to the tray, piece by piece, so that none is ever held whole.
+
+import { refresh } from "./admin-live.js";
+import { element, fill, send } from "./page.js";
+
+const byId = (id) => document.getElementById(id);
+const drop = byId("drop");
+const words = JSON.parse(drop.dataset.words);
+const piece = Number(drop.dataset.piece);
+let turn = Promise.resolve();
+
+/** `chosen` gives pairs of a path and a file. Choices that are made meanwhile wait their turn. */
+function upload(chosen) {
+  turn = turn.then(async () => {
+    byId("sending").hidden = false;
+    byId("tray").inert = true;
+    onbeforeunload = (event) => event.preventDefault();
+    try {
+      await sendAll(await chosen);
+      byId("sent").textContent = words.reading;
+      await refresh([byId("tray")]);
+    } catch (error) {
+      complain(error.message);
+    }
+    onbeforeunload = null;
+    byId("sending").hidden = true;
+    byId("tray").inert = false;
+    byId("tray").querySelector("h2")?.focus();
+  });
+}
+
+async function sendAll(files) {
+  const batch = `${Date.now()}-${crypto.getRandomValues(new Uint32Array(1))}`;
+  const bar = byId("sending").querySelector("progress");
+  Object.assign(bar, { max: files.reduce((sum, [, file]) => sum + file.size, 1), value: 0 });
+  const namesakes = new Map();
+  for (const [done, [path, file]] of files.entries()) {
+    byId("sent").textContent = fill(words.sending, { done: done + 1, total: files.length });
+    namesakes.set(path, (namesakes.get(path) ?? 0) + 1);
+    const name = `${batch}-${namesakes.get(path)}/${path}`;
+    try {
+      for (let offset = 0; offset < file.size || offset === 0; offset += piece) {
+        const body = file.slice(offset, offset + piece);
+        await send(`admin/files?${new URLSearchParams({ name, size: file.size, offset })}`, { body });
+        bar.value += body.size;
+      }
+    } catch (error) {
+      if (error.status === 401) throw error;
+      complain(fill(words.unsent, { name: path, why: error.message }));
+    }
+  }
+}
+
+function complain(text) {
+  byId("unsent").append(element("p", { className: "notice bad" }, text));
+}
+
+async function filesOf(entries) {
+  const ask = (method, owner) => new Promise(method.bind(owner));
+  const found = [];
+  for (const entry of entries) {
+    if (entry.isFile) {
+      found.push([[entry.fullPath.slice(1), await ask(entry.file, entry)]]);
+      continue;
+    }
+    const reader = entry.createReader(); // It gives a hundred or so at a time.
+    for (let some; (some = await ask(reader.readEntries, reader)).length; ) found.push(await filesOf(some));
+  }
+  return found.flat();
+}
+
+for (const button of drop.querySelectorAll("[data-opens]")) {
+  const input = byId(button.dataset.opens);
+  button.onclick = () => input.click();
+  input.onchange = () => {
+    upload([...input.files].map((file) => [file.webkitRelativePath || file.name, file]));
+    input.value = "";
+  };
+}
+document.ondragover = (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  drop.classList.add("over");
+};
+document.ondragleave = () => drop.classList.remove("over");
+document.ondrop = (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  drop.classList.remove("over");
+  upload(filesOf([...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean)));
+};

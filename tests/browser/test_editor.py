@@ -1,0 +1,105 @@
+import json
+import re
+from urllib.parse import quote
+
+from playwright.sync_api import expect
+
+HOSTILE = """SELECT * { VALUES (?text ?link) {
+  ("<img src=x onerror=alert(1)><b>{{link}}</b>" <javascript:alert(1)>)
+  ("=1+1"@en <https://museum.example/a?b&copy=1'c>)
+  (-1 UNDEF) } }"""
+
+
+def query_of(page):
+    return page.locator(".CodeMirror").evaluate("element => element.CodeMirror.getValue()")
+
+
+def test_every_example_runs(page, check_accessibility):
+    page.goto("/sparql")
+    examples = page.get_by_role("navigation", name="Examples").get_by_role("link").all()
+    assert len(examples) >= 10
+    for example in examples:
+        example.click()
+        expect(page.locator("#status")).not_to_have_text("Running…")
+        name = example.inner_text()
+        assert not page.locator("#remarks").inner_text(), name
+        assert not page.locator(".parseErrorIcon").count(), name
+        assert page.locator("#results td").count(), name
+    check_accessibility(page)
+
+
+def test_an_uploaded_detail_is_found_and_shown(page, gallery):
+    page.goto("/sparql")
+    page.locator("#picture").set_input_files(gallery / "detail.jpg")
+    expect(page.locator("#status")).to_contain_text("detail.jpg")
+    page.get_by_role("link", name="region(").click()
+    expect(page.locator("#status")).to_have_text("1 row")
+    assert "/pictures/" in query_of(page)
+    whole, region = page.locator("#results img").all()
+    expect(whole).to_have_js_property("naturalWidth", 400)
+    expect(region).not_to_have_js_property("naturalWidth", 0)
+    box = map(int, re.search(r"/(\d+),(\d+),(\d+),(\d+)/", region.get_attribute("src")).groups())
+    assert all(abs(a - b) <= 3 for a, b in zip(box, (120, 60, 180, 140), strict=True))
+
+
+def test_a_link_opens_its_query_and_what_comes_back_stays_text(page):
+    page.goto(f"/sparql#query={quote(HOSTILE, safe='')}")
+    assert query_of(page) == HOSTILE
+    assert not page.locator("#status").inner_text()
+    page.locator(".CodeMirror").click()
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#status")).to_have_text("3 rows")
+    assert set(page.locator("#results td").all_inner_texts()) >= {
+        "<img src=x onerror=alert(1)><b>{{link}}</b>",
+        "javascript:alert(1)",
+        "https://museum.example/a?b&copy=1'c",
+    }
+    assert page.locator("#results :is(a, b, img)").count() == 1
+    with page.expect_download() as started:
+        page.get_by_role("link", name="Download CSV").click()
+    sheet = started.value.path().read_text("utf-8-sig")
+    assert '"\'=1+1"' in sheet
+    assert '"-1"' in sheet
+
+
+def test_a_peer_s_odd_terms_stay_text(page):
+    odd = {"type": "literal", "value": "a", "xml:lang": "<img src=x>"}
+    nested = {"type": "triple", "value": {"subject": odd, "predicate": odd, "object": odd}}
+    answer = {"head": {"vars": ["<b>", "t"]}, "results": {"bindings": [{"<b>": odd, "t": nested}]}}
+    page.goto("/sparql")
+    reply = {"body": json.dumps(answer), "content_type": "application/sparql-results+json"}
+    page.route("**/sparql", lambda route: route.fulfill(**reply))
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#results :is(th, td)")).to_have_text(
+        ["?<b>", "?t", "a <img src=x>", "<<( a a a )>>"]
+    )
+
+
+def test_typing_completes_our_terms_and_a_mistake_is_explained(page):
+    page.expected_errors.append("status of 40[01]")
+    page.goto("/sparql#query=")
+    page.locator(".CodeMirror").click()
+    page.keyboard.type("ASK { ?a artiste:crackCl")
+    page.locator(".CodeMirror-hint", has_text=re.compile("^artiste:crackClass$")).click()
+    assert query_of(page).startswith("PREFIX artiste: <https://w3id.org/artiste-sw/ns#>")
+    page.keyboard.type(" ) ")
+    page.locator(".parseErrorIcon").hover()
+    expect(page.locator(".yasqe_tooltip")).to_be_visible()
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#remarks")).to_contain_text("not valid SPARQL")
+
+    page.goto(f"/sparql#query={quote('DELETE WHERE { ?s dc:title ?o }')}")
+    expect(page.locator(".CodeMirror")).to_contain_text("PREFIX dc:")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#remarks")).to_contain_text("first sign in")
+
+
+def test_a_chart_s_query_runs_in_the_editor(page, check_accessibility):
+    page.goto("/insight")
+    chart = page.locator("#cracks-by-maker")
+    chart.get_by_text("as a table").click()
+    expect(chart.get_by_role("row", name="artiste-sw")).to_contain_text("20%")
+    check_accessibility(page)
+    chart.get_by_role("link", name="Open in the editor").click()
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#results")).to_contain_text("artiste:SpiderWeb")

@@ -1,0 +1,86 @@
+import time
+
+import pytest
+
+from artiste_sw import Collection
+from artiste_sw.web import sessions
+from artiste_sw.web.access import KEY
+from artiste_sw.web.app import create_app
+
+WRITES = [
+    ("POST", "/update", {"data": {"update": "CLEAR SILENT GRAPH <urn:x>"}}),
+    ("POST", "/sparql", {"data": {"update": "CLEAR SILENT GRAPH <urn:x>"}}),
+    ("PUT", "/store/x", {"data": "<urn:a> <urn:b> 1 .", "content_type": "text/turtle"}),
+    ("POST", "/admin/peers/contact", {"data": {"contact": "staff@museum.example"}}),
+]
+
+
+@pytest.fixture(scope="module")
+def collection(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("access")
+    (folder / "works.csv").write_text("Object number,Title\nA-1,Shown\nA-2,On loan\n")
+    with Collection(folder / "collection", timeout=120) as collection:
+        collection.add(folder / "works.csv")
+        collection.withhold("A-2")
+        yield collection
+
+
+@pytest.fixture
+def browser(collection):
+    return create_app(collection, public=True).test_client()
+
+
+@pytest.fixture
+def signed_in(browser, collection):
+    return browser.post("/admin/sign-in", data={"token": f"{collection.home.token()}\n"})
+
+
+def sees_the_loan(browser, **headers):
+    asked = {"query": 'ASK { [] dc:title "On loan" }'}
+    return browser.get("/sparql", query_string=asked, headers=headers).json["boolean"]
+
+
+def test_a_wrong_token_signs_nobody_in(browser):
+    reply = browser.post("/admin/sign-in", data={"token": "é"}, headers={KEY: ""})
+    assert (reply.status_code, reply.headers.get("Set-Cookie")) == (401, None)
+    assert reply.headers.getlist("WWW-Authenticate") == ["Bearer realm=artiste"]
+    assert not sees_the_loan(browser)
+
+
+def test_staff_see_what_is_withheld_until_they_sign_out(browser, signed_in, collection):
+    cookie = signed_in.headers["Set-Cookie"]
+    assert {"HttpOnly", "SameSite=Strict"} <= set(cookie.split("; "))
+    assert collection.home.token() not in cookie
+    assert sees_the_loan(browser)
+    assert browser.get("/work/A-2").headers["Cache-Control"] == "private, no-store"
+    browser.post("/admin/sign-out")
+    browser.set_cookie(*cookie.split(";")[0].split("="))
+    assert not sees_the_loan(browser)
+
+
+def test_a_session_ends_by_itself(browser, signed_in, monkeypatch):
+    later = time.time() + sessions.LIFETIME
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert browser.get("/admin").status_code == 401
+
+
+def test_a_page_on_another_port_cannot_read_with_the_cookie(browser, signed_in):
+    assert not sees_the_loan(browser, **{"Sec-Fetch-Site": "same-site"})
+    assert sees_the_loan(browser, **{"Sec-Fetch-Site": "same-origin"})
+
+
+@pytest.mark.parametrize(("method", "path", "sent"), WRITES)
+def test_the_cookie_alone_writes_nothing(browser, signed_in, method, path, sent):
+    def status(**headers):
+        headers |= {"Origin": "http://localhost", "Sec-Fetch-Site": "same-origin"}
+        return browser.open(path, method=method, headers=headers, **sent).status_code
+
+    assert status() == status(**{KEY: "guess"}) == 401
+    assert status(**{KEY: signed_in.headers[KEY]}) in (201, 204)
+
+
+def test_the_cookie_is_secure_behind_an_encrypting_proxy(browser, collection):
+    form, origin = {"token": collection.home.token()}, {"Origin": "https://museum.example"}
+    assert (
+        "Secure" in browser.post("/admin/sign-in", data=form, headers=origin).headers["Set-Cookie"]
+    )

@@ -1,0 +1,48 @@
+from urllib.parse import unquote
+
+from lxml import html
+from pyoxigraph import RdfFormat, parse
+
+from artiste_sw.vocabulary import ARTISTE, SD
+from artiste_sw.web.app import create_app
+
+BROWSER = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+
+
+def examples(client):
+    page = html.fromstring(client.get("/sparql", headers=BROWSER).text)
+    return {
+        link.text_content().partition("(")[0]: unquote(link.get("href").partition("#query=")[2])
+        for link in page.xpath("//nav[@class='examples']//a")
+    }
+
+
+def test_there_is_an_example_for_each_function_on_offer(museum):
+    client = create_app(museum).test_client()
+    description = parse(client.get("/sparql").data, RdfFormat.TURTLE)
+    offered = {fact.object for fact in description if fact.predicate == SD.extensionFunction}
+    assert {ARTISTE[name] for name in examples(client)} == offered
+    assert ARTISTE.partOf in offered
+    assert ARTISTE.depicts not in offered  # The models are absent.
+
+
+def test_the_policy_admits_no_inline_script_and_no_style_sheet(museum):
+    reply = create_app(museum).test_client().get("/sparql", headers=BROWSER)
+    policy = reply.headers["Content-Security-Policy"]
+    assert "script-src 'self';" in policy
+    assert "unsafe-inline" not in policy
+    assert "unsafe-eval" not in policy
+
+
+def test_the_public_s_examples_name_no_withheld_picture(empty, painting, tmp_path):
+    for each in empty.status().algorithms:
+        if each.name != "borders":
+            empty.disable(each.name)
+    painting(1, tmp_path / "loan.png", size=(120, 90))
+    empty.add(tmp_path / "loan.png", jobs=1)
+    assert "/image/" in examples(create_app(empty).test_client())["borderLike"]
+    empty.withhold("loan.png")
+    public = create_app(empty, public=True).test_client()
+    query = examples(public)["borderLike"]
+    assert "VALUES ?picture {  }" in query
+    assert public.post("/sparql", data={"query": query}).json["results"]["bindings"] == []
