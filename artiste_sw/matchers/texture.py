@@ -18,26 +18,25 @@ FIELDS = [("texture", "i1", (SIZES + TILES**2, FEATURES))]
 
 FAINTEST = 0.25
 """In grey levels: detail below this is rounding."""
-CONTRAST, GRAIN, DIRECTION, DIAGONAL, SPARSENESS, UNEVENNESS = 30, 100, 200, 150, 500, 40
-"""The steps of a byte for a unit of each feature, which are also their weights."""
-HALF_ALIKE = 90**2
+LEVEL_WEIGHTS = np.array([1.2, 1.05, 0.85, 0.6])
+"""Coarse levels have fewer coefficients, and tell more of the subject than of the surface."""
+HALF_ALIKE = 75**2
 """The squared distance that scores 0.5."""
-RESIZED, TILED = 0.06, 0.12
-"""What is added to it, in those units, for each half octave, and for matching only a tile."""
+_HALF_OCTAVES = np.array([*range(SIZES), *[0] * TILES**2])
+_IS_TILE = np.arange(SIZES + TILES**2) >= SIZES
+COSTS = (700 * (_HALF_OCTAVES[:SIZES, None] + _HALF_OCTAVES) + 500 * _IS_TILE).astype(np.int32)
+"""Added to it, for each size of the example and each part of the picture."""
 
 
 def describe(pixels: Array) -> dict[str, Array]:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    sizes = [grey]
-    for size in range(1, SIZES):
-        is_tiny = sizes[-1].size < PATCH**2
-        factor, source = (0.5, sizes[-2]) if size > 1 else (0.5**0.5, grey)
-        sizes.append(sizes[-1] if is_tiny else resized(source, factor))
+    sizes = [grey, resized(grey, 0.5**0.5)]
+    sizes += [resized(size, 0.5) for size in sizes]
     grids = [_patch_statistics(size) for size in sizes]
     down, across = ([_third(n, at) for at in range(TILES)] for n in grids[0].shape[:2])
     tiles = [grids[0][lines, columns] for lines in down for columns in across]
     features = [_features(part.reshape(-1, *part.shape[2:])) for part in (*grids, *tiles)]
-    return {"texture": np.rint(features).clip(-127, 127)}
+    return {"texture": np.rint(features).clip(-127, 127).astype(np.int8)}
 
 
 def _third(count: int, at: int) -> slice:
@@ -51,11 +50,9 @@ def _patch_statistics(grey: Array) -> Array:
     ys, xs = (np.linspace(0, n - PATCH, round(n / PATCH), dtype=int) for n in grey.shape)
     patches = sliding_window_view(grey, (PATCH, PATCH))[np.ix_(ys, xs)].reshape(-1, PATCH, PATCH)
     levels = [
-        _band_means(bands) / 2**level
+        _band_means(bands) / [*[2**level] * 6, 2 ** (level / 2)]  # Back to grey levels.
         for level, bands in enumerate(pyramid(patches.astype(np.float32), TEXTURE_WAVELET), 1)
     ]
-    for level, means in enumerate(levels, 1):
-        means[:, -1] *= 2 ** (level / 2)
     return np.stack(levels, axis=1).reshape(len(ys), len(xs), len(levels), -1)
 
 
@@ -82,33 +79,26 @@ def _band_means(bands: Array) -> Array:
 
 
 def _features(patches: Array) -> Array:
-    """Ratios all, so that exposure cancels."""
+    """Eight for each level, all ratios, so that exposure cancels. The factors are their weights."""
     low, flat, upright, rising, falling, diagonal, root = patches.mean(axis=0).T
     energy = flat + upright + FAINTEST
-    each = patches[..., 1] + patches[..., 2] + FAINTEST
     logs = np.log(energy)
-    features = [
-        CONTRAST * (logs - np.log(low + 8) + 2.5),
-        GRAIN * (logs - logs.mean()),
-        DIRECTION * (flat - upright) / energy,
-        DIRECTION * (rising - falling) / (rising + falling + FAINTEST),
-        DIAGONAL * np.log((diagonal + FAINTEST / 4) / energy * 4),
-        SPARSENESS * ((root**2 + FAINTEST) / energy - 0.8),
-        UNEVENNESS * each.std(axis=0) / energy,
-    ]
-    return np.concatenate([*features, np.zeros(4)])
+    contrast = logs - np.log(low + 8) + 2.5
+    grain = logs - logs.mean()
+    direction = (flat - upright) / energy
+    slant = (rising - falling) / (rising + falling + FAINTEST)
+    speckle = np.log((4 * diagonal + FAINTEST) / energy)
+    density = (root**2 + FAINTEST) / energy - 0.8
+    unevenness = (patches[..., 1] + patches[..., 2]).std(axis=0) / energy - 0.5
+    swirl = (patches[..., 1] - patches[..., 2]).std(axis=0) / energy
+    features = [contrast, grain, direction, slant, speckle, density, unevenness, swirl]
+    weights = np.outer([40, 200, 140, 250, 150, 420, 85, 120], LEVEL_WEIGHTS)
+    return np.asarray(features * weights).ravel()
 
 
 def likeness(example: Array, textures: Array) -> Array:
     """Of one picture's "texture" field to each of n: 1 for the same, and towards 0."""
-    octaves = np.array([*range(SIZES), *[0] * TILES**2])
-    costs = RESIZED * (np.arange(SIZES)[:, None] + octaves) + TILED * (
-        np.arange(len(octaves)) >= SIZES
-    )
-    least = _least_distances(
-        example[:SIZES], textures, np.rint(costs * HALF_ALIKE).astype(np.int32)
-    )
-    return np.asarray(0.5 ** (least / HALF_ALIKE))
+    return np.asarray(0.5 ** (_least_distances(example[:SIZES], textures, COSTS) / HALF_ALIKE))
 
 
 @kernel

@@ -22,8 +22,11 @@ SPREAD = 0.07
 """How far a colour counts for its neighbours when two pictures are compared."""
 REACH = 0.13
 """A colour this far from a named one counts half."""
-UNTYPICAL = 0.55
-"""What the least typical member of a family counts."""
+FORGIVEN = [0.15, 0.4], [0, 0.6]
+"""For a named colour's chroma, the part of the squared distance to a duller one that is waived."""
+VIVID = 0.36
+OUTSIDER = 0.2
+"""What nearness to a family's typical colour is worth in a colour of another name."""
 FULL = 65_535
 
 FIELDS = [
@@ -68,20 +71,25 @@ def alike(example: Array, roots: Array) -> Array:
 def nearness(colours: Sequence[Colour]) -> Array:
     """How much each colour of the lattice counts as each of these: (len(colours), 32768)."""
     wanted = space.codes(np.array([colour.rgb for colour in colours], np.uint8))
-    gaps = space.squared_distances(space.lattice_points()[wanted], space.lattice_points())
+    places = space.lattice_points()
+    gaps = space.squared_distances(places[wanted], places)
+    # No paint is as vivid as a screen's navy, so the more vivid a colour, the less dullness costs.
+    chroma = np.hypot(places[:, 1], places[:, 2])
+    gaps -= (
+        np.interp(chroma[wanted, None], *FORGIVEN) * (chroma[wanted, None] - chroma).clip(0) ** 2
+    )
     near = 1 / (1 + (gaps / REACH**2) ** 3)
     for row, gap, colour in zip(near, gaps, colours, strict=True):
         if colour.family:
             is_member = basic.lattice_names() == basic.NAMES.index(colour.family)
-            row[:] = np.where(is_member, _typicality(colour.family, gap), row * UNTYPICAL**3)
+            row[:] = np.where(is_member, _typicality(gap, chroma), row * OUTSIDER)
     return np.asarray(near / near.sum(axis=0).clip(1))  # No pixel counts twice.
 
 
-def _typicality(family: str, gaps: Array) -> Array:
+def _typicality(gaps: Array, chroma: Array) -> Array:
     """Of a family's members: those near the typical one count fully, and so do vivid ones."""
-    vividness = np.hypot(*space.lattice_points()[:, 1:].T) / 0.36
-    near = np.maximum(1 / (1 + (gaps / (1.5 * REACH) ** 2) ** 3), vividness.clip(0, 1) ** 2)
-    return np.asarray(UNTYPICAL * near + (1 - UNTYPICAL) * near**0.5)
+    near = 1 / (1 + (gaps / (1.5 * REACH) ** 2) ** 3)
+    return np.asarray(np.maximum(near, (chroma / VIVID).clip(0, 1) ** 1.5))
 
 
 def in_cells(near: Array) -> Array:

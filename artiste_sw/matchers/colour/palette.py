@@ -9,10 +9,14 @@ from artiste_sw.matchers.colour import basic, space
 
 SWATCHES = 5
 LEAST_SHARE = 0.015
-SAME = 0.06
+SAME = 0.08
 """Colours nearer than this are one swatch, even if there is room for more."""
-ACROSS_NAMES = 3
-"""How much more it costs to merge colours of two names, which gives mud."""
+ACROSS_NAMES = 2
+"""How much more it costs to merge colours of two names."""
+ACCENT = 0.7
+"""Shares weigh as this power of themselves, so that a small red cloak outlasts a fourth brown."""
+AXES = np.array([1, 1.6, 1.6])
+"""Hues differ more than shades do."""
 
 
 class Swatch(NamedTuple):
@@ -24,11 +28,12 @@ class Swatch(NamedTuple):
 def palette(rgb: Array, shares: Array) -> list[Swatch]:
     """Merge (n, 3) colours by Ward's rule. The largest comes first, and the percents make 100."""
     rgb, shares = rgb.astype(np.float64), shares / shares.sum()
-    places, names = space.points(_bytes(rgb)), basic.name(_bytes(rgb))
+    places, names = space.points(_bytes(rgb)) * AXES, basic.name(_bytes(rgb))
     while len(shares) > 1:
         gaps = space.squared_distances(places, places)
         np.fill_diagonal(gaps, np.inf)
-        costs = gaps * shares * shares[:, None] / (shares + shares[:, None])
+        weights = shares**ACCENT
+        costs = gaps * weights * weights[:, None] / (weights + weights[:, None])
         costs[names != names[:, None]] *= ACROSS_NAMES
         if len(shares) <= SWATCHES:
             costs[(gaps > SAME**2) & (shares >= LEAST_SHARE)] = np.inf
@@ -36,7 +41,7 @@ def palette(rgb: Array, shares: Array) -> list[Swatch]:
             break
         kept, gone = sorted(divmod(int(costs.argmin()), len(shares)), key=lambda at: -shares[at])
         shares[kept] += shares[gone]
-        if shares[gone] >= LEAST_SHARE or names[gone] == names[kept]:  # A speck tints nothing.
+        if names[gone] == names[kept]:  # Mixing any others would give mud.
             for values in rgb, places:
                 values[kept] += (values[gone] - values[kept]) * shares[gone] / shares[kept]
         rest = np.arange(len(shares)) != gone

@@ -13,7 +13,7 @@ from artiste_sw.matchers.sketch import layout
 GRID = 48
 FAINTEST = 12
 """In grey levels: a mark that differs less from the ground is none."""
-BROAD, BROAD_IF_GREY = 0.035, 0.075
+BROAD, BROAD_IF_GREY = 0.045, 0.085
 """A mark this wide, as a share of the sheet, is a patch of colour. Pens are mostly black."""
 MARGIN = 0.3
 """The ground that is kept around the marks, as a share of their extent."""
@@ -22,9 +22,10 @@ MARGIN = 0.3
 class Drawing(NamedTuple):
     lines: Array
     colours: Array
+    marked: Array
     """Maps of the sheet: the part of the canvas around the marks."""
     colour_weight: float
-    """From 0 for lines alone."""
+    """From 0 for lines alone to 1 for patches alone."""
     aspect: float
     canvas: Array
     marks: Array
@@ -32,27 +33,39 @@ class Drawing(NamedTuple):
 
 
 def read(pixels: Array) -> Drawing:
-    """From RGB on a white or paper-coloured ground."""
+    """From RGB on a white ground, on paper, or in chalk on black."""
     pixels = _on_white(pixels)
     depth = _depth(pixels)
-    if depth.max() < FAINTEST:
+    if all(np.ptp(channel) < FAINTEST for channel in cv2.split(pixels)):
         raise QueryError("the sketch is blank: draw some lines, or some patches of colour")
-    is_marked = depth >= min(FAINTEST, depth.max())
-    x, y, width, height = cv2.boundingRect(is_marked.astype(np.uint8))
+    x, y, width, height = cv2.boundingRect((depth >= FAINTEST).astype(np.uint8))
     margin = round(MARGIN * max(width, height)) + 2
     left, top = max(0, x - margin), max(0, y - margin)
     sheet = pixels[top : y + height + margin, left : x + width + margin]
-    boxes = np.array([[0, 0, *pixels.shape[1::-1]], [x, y, width, height]]) - (left, top, 0, 0)
-    canvas, marks = boxes / np.tile(sheet.shape[1::-1], 2)
+    canvas = np.array([-left, -top, *pixels.shape[1::-1]]) / np.tile(sheet.shape[1::-1], 2)
 
-    small = layout.at_working_size(sheet)
+    reach = 1 + int((sheet.size / 3) ** 0.5 / layout.SIDE)  # So that a hairline outlasts shrinking.
+    small = layout.at_working_size(cv2.erode(sheet, np.ones((reach, reach), np.uint8)))
     is_patch, is_line = _patches_and_lines(small)
-    small = np.where((is_line & ~is_patch)[..., None], np.uint8(0), small)
-    lines = layout.line_maps(small, GRID, contrast=0.5)
-    painted, drawn = np.sqrt(is_patch.mean()), 3 * np.sqrt((is_line & ~is_patch).mean())
-    weight = float(painted / (painted + drawn + 1e-9))
-    aspect = sheet.shape[1] / sheet.shape[0]
-    return Drawing(lines, _colour_maps(small, is_patch), weight, aspect, canvas, marks)
+    painted, drawn = np.sqrt(is_patch.mean()), 3 * np.sqrt(is_line.mean())
+    marked = space.thumbnail((is_patch | is_line) + np.float32(1e-9), GRID)
+    return Drawing(
+        lines=layout.line_maps(small * ~is_line[..., None], GRID, contrast=0.5),
+        colours=_colour_maps(small, is_patch),
+        marked=marked,
+        colour_weight=float(painted / (painted + drawn + 1e-9)),
+        aspect=sheet.shape[1] / sheet.shape[0],
+        canvas=canvas,
+        marks=_extent(marked),
+    )
+
+
+def _extent(marked: Array) -> Array:
+    """The box around all but stray specks."""
+    totals = (np.cumsum([0, *marked.sum(axis=axis)]) / marked.sum() for axis in (0, 1))
+    places = np.linspace(0, 1, GRID + 1)
+    (left, right), (top, bottom) = (np.interp([0.004, 0.996], each, places) for each in totals)
+    return np.array([left, top, right - left, bottom - top])
 
 
 def _depth(pixels: Array) -> Array:
@@ -62,16 +75,18 @@ def _depth(pixels: Array) -> Array:
 
 
 def _on_white(pixels: Array) -> Array:
-    """Whiten a sheet of paper, however unevenly lit, if all that it bears is thin."""
-    small = resized(pixels, min(1, 256 / max(pixels.shape[:2])))
-    paper = blurred(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((15, 15), np.uint8)), 3)
+    """Whiten a blackboard, or paper however unevenly lit, if all that it bears is thin."""
+    small, pen = resized(pixels, min(1, 256 / max(pixels.shape[:2]))), np.ones((11, 11), np.uint8)
+    if np.median(small) < 50 and cv2.morphologyEx(small, cv2.MORPH_OPEN, pen).max() < 50:
+        pixels, small = 255 - pixels, 255 - small
+    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, pen)
+    is_smooth = cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, pen[:5, :5]).max() < 20
     light, a, b = space.oklab(paper[::4, ::4]).reshape(-1, 3).T
-    is_white = np.mean(_depth(paper) < 3) > 0.2
-    is_paper = light.min() > 0.5 and np.hypot(a, b).max() < 0.06 and max(a.std(), b.std()) < 0.008
-    if is_white or not is_paper or np.abs(cv2.Laplacian(paper, cv2.CV_16S)).max() > 4:
+    is_pale = light.min() > 0.4 and np.hypot(a, b).max() < 0.07 and max(a.std(), b.std()) < 0.01
+    if not (is_smooth and is_pale) or np.median(_depth(small)) < 3:
         return pixels
-    # A tenth darker than the paper is still its grain.
-    return cv2.divide(pixels, cv2.resize(paper, pixels.shape[1::-1]), scale=255 / 0.9)
+    # A seventh darker than the paper is still its grain.
+    return cv2.divide(pixels, cv2.resize(blurred(paper, 3), pixels.shape[1::-1]), scale=255 / 0.86)
 
 
 def _patches_and_lines(small: Array) -> tuple[Array, Array]:

@@ -18,44 +18,45 @@ CHROMA = np.array([1, 1.5, 1.5], np.float32)
 USUAL_COLOUR = np.array([0.42, 0.02, 0.10], np.float32)
 """Colours are mapped as departures from this, a painting's grey brown."""
 
-WAVES = 12
-_FREQUENCY = np.hypot(*np.indices((WAVES, WAVES)))
+WAVES = 13
 
 
 def _weights(channels: list[tuple[float, float]], common: float, fine: float) -> Array:
-    """For channels of a weight and a highest frequency. All pictures have the lowest in common."""
-    band = (
-        (_FREQUENCY + 0.5) / np.hypot(_FREQUENCY, common) * np.exp(-((_FREQUENCY / fine) ** 2) / 2)
-    )
-    return np.array([band * weight * (top > _FREQUENCY) for weight, top in channels], np.float32)
+    """For channels of a weight and a highest frequency.
+
+    Frequencies below `common` tell pictures apart less, and a hand misses those above `fine`.
+    """
+    frequency = np.hypot(*np.indices((WAVES, WAVES)))
+    band = (frequency + 0.5) / np.hypot(frequency, common) * np.exp(-((frequency / fine) ** 2) / 2)
+    return np.array([band * weight * (frequency < top) for weight, top in channels], np.float32)
 
 
-LINE_WEIGHTS = _weights([(0.6, 10), (1, 11), (1, 11), (0.8, 7), (0.8, 7)], common=3, fine=9)
+LINE_WEIGHTS = _weights([(0.45, 10), (1, 13), (1, 13), (0.8, 9), (0.8, 9)], common=4, fine=14)
 LINE_WEIGHTS[0, 0, 0] = 0  # How much is drawn says nothing.
+LINE_WEIGHTS[[0, 1, 3], 0, :] *= 0.65  # Horizons, uprights and frames are everywhere.
+LINE_WEIGHTS[[0, 1, 3], :, 0] *= 0.65
 COLOUR_WEIGHTS = _weights([(1, 7), (1, 6), (1, 6)], common=2, fine=9)
+
+LINE_LENGTH, COLOUR_LENGTH = 360, 127
+"""Of the two stored vectors, which fills a byte's range."""
 FIELDS = [
-    ("lines", "i1", np.count_nonzero(LINE_WEIGHTS)),
-    ("colours", "i1", np.count_nonzero(COLOUR_WEIGHTS)),
+    ("layout", "i1", np.count_nonzero(LINE_WEIGHTS) + np.count_nonzero(COLOUR_WEIGHTS)),
     ("aspect", "<f4", ()),
 ]
-LENGTH = 400
-"""Of a stored vector. Sums of products of such whole numbers are exact in float32."""
 
 
 def describe(pixels: Array) -> dict[str, Array]:
     """The FIELDS of an RGB picture."""
     small, whole = at_working_size(pixels), np.array([[0.0, 0, 1, 1]])
     colours = np.moveaxis(space.points(space.thumbnail(small, GRID)) - USUAL_COLOUR, -1, 0)
+    vectors = [
+        LINE_LENGTH * spectra(line_maps(small, GRID, contrast=1), whole, LINE_WEIGHTS)[0],
+        COLOUR_LENGTH * spectra(colours, whole, COLOUR_WEIGHTS)[0],
+    ]
     return {
-        "lines": _stored(spectra(line_maps(small, GRID, contrast=1), whole, LINE_WEIGHTS)[0]),
-        "colours": _stored(spectra(colours, whole, COLOUR_WEIGHTS)[0]),
-        "aspect": np.array(pixels.shape[1] / pixels.shape[0]),
+        "layout": np.rint(np.concatenate(vectors)).clip(-127, 127).astype(np.int8),
+        "aspect": np.array(pixels.shape[1] / pixels.shape[0], np.float32),
     }
-
-
-def _stored(vector: Array) -> Array:
-    """As bytes that use their range. The score divides by the length."""
-    return np.asarray(np.rint(vector * 127 / max(np.abs(vector).max(), 1e-6)))
 
 
 def at_working_size(pixels: Array) -> Array:
@@ -90,13 +91,23 @@ def _ridges(energy: Array, cos: Array, sin: Array) -> Array:
 
 
 def spectra(maps: Array, frames: Array, weights: Array) -> Array:
-    """The weighted cosine transform of the maps within each frame: x, y, w, h as their shares."""
+    """The weighted cosine transform of the maps within each frame, at unit length.
+
+    A frame is x, y, width and height as shares of the maps', and may reach beyond them.
+    """
     count, (channels, grid, _) = len(frames), maps.shape
     across, down = (_waves(grid, frames[:, axis], frames[:, axis + 2]) for axis in (0, 1))
     halfway = down.reshape(-1, grid) @ maps.transpose(1, 0, 2).reshape(grid, -1)
     waves = halfway.reshape(count, -1, grid) @ across.transpose(0, 2, 1)
     waves = waves.reshape(count, WAVES, channels, WAVES).transpose(0, 2, 1, 3)
-    return np.asarray((waves * weights)[:, weights > 0])
+    vectors = (waves * weights)[:, weights > 0]
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6))
+
+
+def share_within(amounts: Array, frames: Array) -> Array:
+    """How much of a map lies in each frame."""
+    across, down = (_waves(len(amounts), frames[:, at], frames[:, at + 2])[:, 0] for at in (0, 1))
+    return np.asarray(2 * (down @ amounts * across).sum(axis=1) / amounts.sum())
 
 
 def _waves(grid: int, starts: Array, lengths: Array) -> Array:
