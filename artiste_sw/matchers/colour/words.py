@@ -26,7 +26,7 @@ def parse(text: str) -> list[Colour]:
     if len(text) > MOST_CHARACTERS:
         raise LimitError(f"colours may be written in {MOST_CHARACTERS} characters at most")
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    # Punctuation stays as a word, so that "blue, violet" is not "blueviolet".
+    # Punctuation stays as a word, so that "navy, blue" is not "navy blue".
     words = re.findall(r"rgb\([^)]*\)|#\w*|\w+|[^\s'’-]", plain)
     between = [*_words()["joining"].split(), *",;+&/."]
     colours = []
@@ -35,8 +35,7 @@ def parse(text: str) -> list[Colour]:
             del words[0]
             continue
         for count in range(min(LONGEST_NAME, len(words)), 0, -1):
-            name = "".join(words[:count])
-            if colour := _named().get(name) or (_numeric(name) if count == 1 else None):
+            if colour := _colour(words[:count]):
                 colours.append(colour)
                 del words[:count]
                 break
@@ -47,6 +46,14 @@ def parse(text: str) -> list[Colour]:
     if len(colours := list(dict.fromkeys(colours))) > MOST_COLOURS:
         raise LimitError(f"a search may name {MOST_COLOURS} colours, and this has {len(colours)}")
     return colours
+
+
+def _colour(words: list[str]) -> Colour | None:
+    known = [_named().get(word) for word in words]
+    if len(words) == 1:
+        return known[0] or _numeric(words[0])
+    are_basic = all(each and each.family for each in known)  # "green yellow" is two colours.
+    return None if are_basic else _named().get("".join(words))
 
 
 def _unknown(word: str) -> QueryError:

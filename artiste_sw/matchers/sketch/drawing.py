@@ -15,6 +15,8 @@ FAINTEST = 12
 """In grey levels: a mark that differs less from the ground is none."""
 BROAD, BROAD_IF_GREY = 0.045, 0.085
 """A mark this wide, as a share of the sheet, is a patch of colour. Pens are mostly black."""
+HATCHING = 0.035
+"""Gaps this narrow between coloured strokes are not meant."""
 MARGIN = 0.3
 """The ground that is kept around the marks, as a share of their extent."""
 
@@ -46,8 +48,11 @@ def read(pixels: Array) -> Drawing:
 
     reach = 1 + int((sheet.size / 3) ** 0.5 / layout.SIDE)  # So that a hairline outlasts shrinking.
     small = layout.at_working_size(cv2.erode(sheet, np.ones((reach, reach), np.uint8)))
+    small = _hatching_filled(small)
     is_patch, is_line = _patches_and_lines(small)
     painted, drawn = np.sqrt(is_patch.mean()), 3 * np.sqrt(is_line.mean())
+    if painted < drawn / 6:  # Blots, where strokes meet.
+        painted = 0
     marked = space.thumbnail((is_patch | is_line) + np.float32(1e-9), GRID)
     return Drawing(
         lines=layout.line_maps(small * ~is_line[..., None], GRID, contrast=0.5),
@@ -89,23 +94,39 @@ def _on_white(pixels: Array) -> Array:
     return cv2.divide(pixels, cv2.resize(blurred(paper, 3), pixels.shape[1::-1]), scale=255 / 0.86)
 
 
-def _patches_and_lines(small: Array) -> tuple[Array, Array]:
-    def disc(share: float) -> Array:
-        return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(share * layout.SIDE) | 1,) * 2)
+def _disc(share: float) -> Array:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(share * layout.SIDE) | 1,) * 2)
 
-    depth = _depth(small)
-    is_marked = (depth >= min(FAINTEST, depth.max() / 2)).astype(np.uint8)
-    is_coloured = (small.max(axis=2) - (255 - depth) > 24).astype(np.uint8)
-    is_patch = cv2.morphologyEx(is_marked, cv2.MORPH_OPEN, disc(BROAD_IF_GREY))
-    is_patch = is_patch + cv2.morphologyEx(is_coloured, cv2.MORPH_OPEN, disc(BROAD))
-    # A line is darker than what lies on both sides of it.
-    darker = cv2.morphologyEx(depth, cv2.MORPH_TOPHAT, disc(BROAD_IF_GREY))
-    is_rim = cv2.dilate(is_patch, disc(0.02)) > 0
-    on_ground = darker >= max(1, 0.3 * darker[~is_rim].max(initial=FAINTEST))
+
+def _broad(mask: Array, share: float) -> Array:
+    return np.asarray(cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, _disc(share)) > 0)
+
+
+def _is_coloured(pixels: Array) -> Array:
+    red, green, blue = cv2.split(pixels)
+    return np.asarray(np.maximum(np.maximum(red, green), blue) - (255 - _depth(pixels)) > 24)
+
+
+def _hatching_filled(small: Array) -> Array:
+    """People fill an area by scribbling over it."""
+    filled = cv2.morphologyEx(small, cv2.MORPH_OPEN, _disc(HATCHING))
+    is_hatched = _broad(_is_coloured(filled), 1.5 * BROAD_IF_GREY)
+    is_gap = cv2.dilate((_depth(small) < FAINTEST).astype(np.uint8), _disc(0.015)) > 0
+    return np.where((is_hatched & is_gap)[..., None], filled, small)
+
+
+def _patches_and_lines(small: Array) -> tuple[Array, Array]:
+    depth, is_coloured = _depth(small), _is_coloured(small)
+    is_patch = _broad(depth >= FAINTEST, BROAD_IF_GREY) | _broad(is_coloured, BROAD)
+    is_ground = cv2.dilate(is_patch.astype(np.uint8), _disc(0.02)) == 0
+    # A line is darker than what lies on both sides of it. Over a patch, only a black one counts.
+    darker = cv2.morphologyEx(depth, cv2.MORPH_TOPHAT, _disc(BROAD_IF_GREY))
     is_line = np.where(
-        is_rim, (darker > 60) & (small.max(axis=2) < 110) & (is_coloured == 0), on_ground
+        is_ground,
+        darker >= 0.3 * darker[is_ground].max(initial=FAINTEST),
+        (darker > 60) & (depth > 160) & ~is_coloured,
     )
-    return (is_patch > 0) & ~is_line, is_line
+    return is_patch & ~is_line, is_line
 
 
 def _colour_maps(small: Array, is_patch: Array) -> Array:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -106,7 +108,7 @@ def test_examples(field):
 
 def test_the_default_has_no_steps_at_the_cells_borders():
     greys = [np.full((8, 8, 3), level, np.uint8) for level in range(60, 160, 6)]
-    pairs = list(zip(greys, greys[1:], strict=False))
+    pairs = list(pairwise(greys))
     assert min(alike(*pair, "histogram") for pair in pairs) == 0
     assert min(alike(*pair, "spread") for pair in pairs) > 0.75
 

@@ -13,6 +13,7 @@ from artiste_sw.matchers.colour.words import Colour, parse
         (" 1F4E8C ", ["1f4e8c"]),
         ("#F80", ["ff8800"]),
         ("rgb(31, 78,140)", ["1f4e8c"]),
+        ("greenyellow", ["adff2f"]),
         ("NAVY", ["000080"]),
         ("Navy blue", ["000080"]),
         ("bleu marine", ["000080"]),
@@ -51,7 +52,7 @@ def test_a_basic_word_means_its_family(text, families):
 
 
 def test_every_css_name_is_known():
-    for name in set(ImageColor.colormap) - {*basic.NAMES, "gray"}:
+    for name in set(ImageColor.colormap) - {*basic.NAMES, "gray", "violet"}:
         assert parse(name.upper()) == [Colour(ImageColor.getrgb(name))]
 
 
