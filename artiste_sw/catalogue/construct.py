@@ -1,6 +1,5 @@
 """A mapping's CONSTRUCT, run on one record at a time, for what paths cannot say."""
 
-import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
@@ -10,7 +9,8 @@ from artiste_sw.catalogue.mapping import TEXTS, Mapping
 from artiste_sw.catalogue.rdf_files import Resource
 from artiste_sw.catalogue.record import TEXT, Node, Tagged, listed
 from artiste_sw.catalogue.values import language_tag
-from artiste_sw.errors import CatalogueError
+from artiste_sw.errors import ArtisteError, CatalogueError
+from artiste_sw.store.engine import guarded
 from artiste_sw.store.home import Home
 from artiste_sw.vocabulary import PREFIXES
 
@@ -19,16 +19,12 @@ _TARGETS = {node: target for target, node in TEXTS.items()}
 
 class Construct:
     def __init__(self, home: Home, mapping: Mapping) -> None:
-        self._query = mapping.construct
         self._fields = home.iri("field").value + "/"
-        self._prefixes = {**PREFIXES, "field": self._fields}
         self._record = home.iri("record")
         try:
-            # The engine would call any address, and no pattern tells the keyword from the word.
-            if re.search(r"service|\\u", self._query, re.IGNORECASE):
-                raise SyntaxError("it may hold neither the word SERVICE nor a \\u escape")
+            self._query = guarded(f"PREFIX field: <{self._fields}> {mapping.construct}")
             self._run(Store(), self._record)
-        except (SyntaxError, RuntimeError) as error:
+        except (SyntaxError, RuntimeError, ArtisteError) as error:
             raise CatalogueError(f"the construct of {mapping.name} is unusable: {error}") from error
 
     def statements(self, record: Node, texts: dict[str, tuple[str, ...]]) -> Iterator[str]:
@@ -39,14 +35,14 @@ class Construct:
             store, work = Store(), self._record
             store.extend(self._quads(work, record))
         for subject, predicate, value in sorted(self._run(store, work), key=str):
-            if subject == work and not isinstance(value, BlankNode):
+            if subject == work and isinstance(value, NamedNode | Literal):
                 yield f"{predicate} {value}\n"
                 if isinstance(value, Literal) and (target := _TARGETS.get(predicate)):
                     texts[target] = (*texts.get(target, ()), value.value)
 
     def _run(self, store: Store, work: NamedNode | BlankNode) -> QueryTriples:
         bound = {Variable("work"): work}
-        result = store.query(self._query, prefixes=self._prefixes, substitutions=dict(bound))
+        result = store.query(self._query, prefixes=PREFIXES, substitutions=dict(bound))
         if not isinstance(result, QueryTriples):
             raise SyntaxError("it must be a CONSTRUCT")
         return result

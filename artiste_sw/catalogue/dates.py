@@ -11,7 +11,7 @@ from artiste_sw.catalogue.date_words import Token
 
 YearRange = tuple[int | None, int | None]
 LONGEST_TEXT = 400
-LAST_YEAR = 2100
+FIRST_YEAR, LAST_YEAR = -10_000_000, 2100
 
 # One date, over the kinds of date_words.py: "after", "early", "5th", "century", "BC".
 _DATE = re.compile(
@@ -172,7 +172,7 @@ def _spans(series: list[_Date]) -> list[tuple[int, int, str]]:
             elif digits < 3 and date.era is None:
                 raise _UnreadableError  # "79" may be 1979.
             start = year = value
-        if value <= 0 or start > LAST_YEAR:
+        if value <= 0 or not FIRST_YEAR <= start <= LAST_YEAR:
             raise _UnreadableError
         first, last = _narrowed(start, length, date.parts)
         if spans and date.before == w.TO and last < spans[-1][0]:

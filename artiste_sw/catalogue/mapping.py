@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar, get_type_hints
 
-from pyoxigraph import NamedNode
+from pyoxigraph import Literal, NamedNode
 
 from artiste_sw.catalogue import paths
 from artiste_sw.catalogue.record import Node, Place, fold
@@ -106,7 +106,9 @@ class Mapping:
     def read(cls, file: Path) -> Self:
         try:
             return cls.parse(file.stem, file.read_text(encoding="utf-8-sig"), file)
-        except (OSError, UnicodeError, tomllib.TOMLDecodeError, CatalogueError) as error:
+        except RecursionError:
+            raise CatalogueError(f"cannot read the mapping {file}: it nests too deeply") from None
+        except (OSError, ValueError, CatalogueError) as error:
             raise CatalogueError(f"cannot read the mapping {file}: {error}") from error
 
     @classmethod
@@ -133,10 +135,17 @@ class Mapping:
             for path in [rule.path, *rule.text, *rule.parts, *rule.companions()]:
                 paths.parse(path)
         for language in filter(None, [self.language, *(rule.language for rule in self.fields)]):
-            if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*", language):
+            if not _is_language(language):
                 raise CatalogueError(f"{language!r} is not a language tag such as 'fr'")
         for path in filter(None, [*self.recognise, self.identifier, self.skip, self.withhold]):
             paths.parse(path)
+        for join in self.join:
+            paths.parse(join.on)
+            paths.parse(join.key)
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise CatalogueError(f"{self.encoding!r} is not an encoding such as 'cp1252'") from None
 
     def lies_at(self, place: Place) -> bool:
         """Whether `records` names the last steps of this place."""
@@ -161,6 +170,14 @@ class Mapping:
 
 
 _Built = TypeVar("_Built")
+
+
+def _is_language(tag: str) -> bool:
+    try:
+        Literal("", language=tag)
+    except ValueError:
+        return False
+    return bool(re.match(r"[A-Za-z]{2,3}(-|$)", tag))
 
 
 def _section(table: dict[str, Any], name: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from os.path import isfile  # Unlike Path.is_file, it bears a name that is too long.
 from pathlib import Path
 
 from artiste_sw.catalogue import draft, paths
@@ -65,7 +66,7 @@ class Part:
                 folder / join.file
                 for folder in (self.found[0][0].path.parent, self.mapping.file.parent)
             ]
-            if file := next(filter(Path.is_file, beside), None):
+            if file := next(filter(isfile, beside), None):
                 files.append((join, file))
             elif not join.optional:
                 raise CatalogueError(f"{self.mapping.name} joins {beside[0]}, which is missing")

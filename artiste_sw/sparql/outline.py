@@ -14,7 +14,7 @@ from artiste_sw.vocabulary import PREFIXES
 
 CLOSERS = {"(": ")", "{": "}", "[": "]"}
 BRACED = {"OPTIONAL", "MINUS", "GRAPH", "SERVICE", "LATERAL", "VALUES"}
-_COMPARISONS = re.compile(r"<[^>]*&&|<[^>]*[?$]\w[^>]*[(),]")
+_CERTAIN_IRI = re.compile(r"<(?:data:\w+/[\w.+-]+;|[\w+.-]+://|[^()'?$#&,]*+$)")
 
 
 @dataclass(slots=True, eq=False)
@@ -78,8 +78,9 @@ def outline(text: str, base: str | None = None) -> Outline:
         if kind == "mark" and word == CLOSERS.get(open_[-1].kind):
             open_.pop().end = token.end()
             continue
+        is_sure &= not (kind == "mark" and word in CLOSERS.values())
         if kind in ("iri", "name"):
-            is_sure &= kind == "name" or word.startswith("<data:") or not _COMPARISONS.match(word)
+            is_sure &= kind == "name" or not _may_compare(word, open_[-1])
             if (iri := names.iri(token)) is not None:
                 kind, word = "iri", iri
         elif kind == "word":
@@ -91,6 +92,13 @@ def outline(text: str, base: str | None = None) -> Outline:
         if node.kind in CLOSERS:
             open_.append(node)
     return Outline(text, open_[0].inside, is_sure and len(open_) == 1, names)
+
+
+def _may_compare(iri: str, bracket: Node) -> bool:
+    """Whether its < may be "less than", which follows an operand inside round brackets."""
+    if bracket.kind != "(" or not bracket.inside or bracket.inside[-1].kind == "mark":
+        return False
+    return not _CERTAIN_IRI.match(iri)
 
 
 def levels(nodes: Nodes) -> Iterator[Nodes]:

@@ -79,6 +79,20 @@ def test_a_range_never_runs_backwards(words):
     assert first is None or last is None or first <= last
 
 
+@given(
+    st.sampled_from([text for text, _ in CASES]),
+    st.integers(0, 30),
+    st.sampled_from([*"0-–/?.'²٣\0", "00s", "th", "bc", "9" * 30]),
+)
+def test_a_slip_never_gives_a_year_that_cannot_be(text, place, slip):
+    years = year_range(text[:place] + slip + text[place:]) or ()
+    assert all(year is None or (-(10**7) <= year < 3000 and year) for year in years)
+
+
+def test_a_day_before_the_era_is_not_millions_of_years():
+    assert year_range("16420310 BC") is None
+
+
 def test_ranges_hold_tates_own_years(shared_data):
     path = shared_data / "catalogues/tate-csv/artwork_data.csv"
     with path.open(encoding="utf-8", newline="") as file:
