@@ -112,6 +112,7 @@ def measure_halves(name, paths):
 
 
 def main(data, queries=None):
+    cv2.setNumThreads(1)
     paths = sorted((data / "paintings" / "images").glob("*.jpg"))
     names, stored = [path.name for path in paths], described(map(read, paths))
     print("| Query | Asked | First | Top ten | Its score | A stranger's |\n|" + "---|" * 6)

@@ -20,7 +20,7 @@ FAINTEST = 0.25
 """In grey levels: detail below this is rounding."""
 LEVEL_WEIGHTS = np.array([1.2, 1.05, 0.85, 0.6])
 """Coarse levels have fewer coefficients, and tell more of the subject than of the surface."""
-HALF_ALIKE = 75**2
+HALF_ALIKE = 65**2
 """The squared distance that scores 0.5."""
 _HALF_OCTAVES = np.array([*range(SIZES), *[0] * TILES**2])
 _IS_TILE = np.arange(SIZES + TILES**2) >= SIZES

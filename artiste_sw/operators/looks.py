@@ -50,7 +50,7 @@ def _by_field(pictures: Sequence[Array]) -> dict[str, Array]:
 LOOKS = Algorithm(
     name="looks",
     summary="Colours, palette, texture, and the layout that a sketch is compared with",
-    version="2",
+    version="3",
     row=ROW,
     describe=_describe,
     max_pixels=texture.MAX_PIXELS,

@@ -42,8 +42,8 @@ def test_directions_and_both_slants_differ():
 
 def test_another_magnification_is_found_and_costs_a_little(surfaces):
     small = cv2.resize(surfaces[2], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    assert scores(small, surfaces)[2] == pytest.approx(0.84, abs=0.03)
-    assert scores(surfaces[2], [small])[0] == pytest.approx(0.84, abs=0.03)
+    assert scores(small, surfaces)[2] == pytest.approx(0.79, abs=0.03)
+    assert scores(surfaces[2], [small])[0] == pytest.approx(0.79, abs=0.03)
 
 
 def test_a_texture_is_found_in_a_corner(surfaces):

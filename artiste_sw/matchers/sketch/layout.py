@@ -35,7 +35,9 @@ LINE_WEIGHTS = _weights([(0.45, 10), (1, 13), (1, 13), (0.8, 9), (0.8, 9)], comm
 LINE_WEIGHTS[0, 0, 0] = 0  # How much is drawn says nothing.
 LINE_WEIGHTS[[0, 1, 3], 0, :] *= 0.65  # Horizons, uprights and frames are everywhere.
 LINE_WEIGHTS[[0, 1, 3], :, 0] *= 0.65
-COLOUR_WEIGHTS = _weights([(1, 7), (1, 6), (1, 6)], common=2, fine=9)
+COLOUR_WEIGHTS = np.r_[  # People remember hues better than how light they were.
+    _weights([(1, 7)], common=2.3, fine=9), _weights([(1.9, 6), (1.2, 6)], common=1, fine=9)
+]
 
 LINE_LENGTH, COLOUR_LENGTH = 360, 127
 """Of the two stored vectors, which fills a byte's range."""

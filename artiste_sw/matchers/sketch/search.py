@@ -12,7 +12,7 @@ ASPECTS = np.array([0.4, 0.58, 0.77, 1, 1.3, 1.72, 2.5])
 """A picture is taken to have the nearest of these shapes."""
 COLOUR_MOST = 0.65
 """Of a drawing in patches alone. Their borders count as lines, for the rest."""
-HALF_ALIKE = 0.25, 0.36
+HALF_ALIKE = 0.25, 0.38
 """The agreement that scores 0.5, for lines alone and for patches alone."""
 BLOCK = 256
 """Pictures per matrix product, so that it stays in the processor's cache."""
