@@ -1,4 +1,4 @@
-"""Many clients, some of them hostile, on a server that is indexing. It is started here, on loopback.
+"""Many clients, some hostile, on a server that is indexing. It is started here, on loopback.
 
 python scripts/benchmark_load.py PICTURES [--clients 32] [--seconds 300]
 

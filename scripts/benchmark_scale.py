@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import time
 from collections import defaultdict
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from statistics import mean, median
@@ -90,7 +91,11 @@ def page(url, operator, example):
         fields = {"q": example, "in": "depicts" * (operator.name == "depicts")}
     else:
         fields = {"by": by, "picture": uploader(url)(example)}
-    CLIENT.get(f"{url}/search", params=fields).raise_for_status()
+    browse(f"{url}/search", **fields)
+
+
+def browse(address, **fields):
+    CLIENT.get(address, params=fields, headers={"Accept": "text/html"}).raise_for_status()
 
 
 def command(folder, *words):
@@ -156,9 +161,7 @@ def operators(collection, url, examples, scratch):
                     )
                 print()
     for name, path in {"front page": "/", "insight": "/insight", "editor": "/sparql"}.items():
-        get = lambda path=path: CLIENT.get(
-            url + path, headers={"Accept": "text/html"}
-        ).raise_for_status()  # noqa: E731
+        get = partial(browse, url + path)
         print(f"{name}: first {timed(get):.0f} ms, then {typical(get):.0f} ms")
 
 
