@@ -67,7 +67,7 @@ def number(value: float, decimals: int = 2) -> str:
 
 def preferred(tags: Iterable[str]) -> str:
     """Of language tags: the visitor's, else the empty one, else English, else any."""
-    order = {language(): 0, "": 1, "en": 2}
+    order = {"en": 2, "": 1, language(): 0}
     return min(tags, key=lambda tag: (order.get(tag.split("-")[0], 3), tag))
 
 

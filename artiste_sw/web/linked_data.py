@@ -18,7 +18,14 @@ if TYPE_CHECKING:
     from wsgiref.types import StartResponse, WSGIEnvironment
 
 HTML, N_TRIPLES = "text/html", "application/n-triples"
-MEDIA_TYPES = ["text/turtle", "application/ld+json", "application/rdf+xml", N_TRIPLES, HTML]
+FORMATS = {
+    "ttl": "text/turtle",
+    "jsonld": "application/ld+json",
+    "rdf": "application/rdf+xml",
+    "nt": N_TRIPLES,
+}
+"""For a link, which cannot set Accept."""
+MEDIA_TYPES = [*FORMATS.values(), HTML]
 
 
 def install(app: Flask, collection: Collection) -> None:
@@ -40,7 +47,8 @@ def about_service(collection: Collection) -> Response:
 
 
 def _resource(collection: Collection, kind: str, name: str) -> Response:
-    wanted = request.accept_mimetypes.best_match(MEDIA_TYPES, MEDIA_TYPES[0])
+    accepted = request.accept_mimetypes.best_match(MEDIA_TYPES, MEDIA_TYPES[0])
+    wanted = FORMATS.get(request.args.get("format", ""), accepted)
     if wanted == HTML and (page := works.page(collection, kind, name)):
         return page
     media_type = N_TRIPLES if wanted == HTML else wanted
@@ -54,9 +62,8 @@ def _resource(collection: Collection, kind: str, name: str) -> Response:
         (q.triple for q in parse(body, RdfFormat.N_TRIPLES)), key=str
     ):
         subjects.setdefault(cell(subject)[0], []).append((cell(predicate), cell(value)))
-    return layout.render(
-        "resource.html", title=name if kind != "service" and name else kind, subjects=subjects
-    )
+    title = name if kind != "service" and name else kind
+    return layout.render("resource.html", title=title, subjects=subjects)
 
 
 Cell = tuple[str, str, str]

@@ -35,8 +35,7 @@ class Hit:
     score: float | None = None
     region: tuple[int, ...] = ()
     """x, y, width and height of a detail in that picture."""
-    by: str = ""
-    year: int | None = None
+    years: list[int] = field(default_factory=list)
     pictures: set[str] = field(default_factory=set)
     """All of the work's pictures that matched."""
     record: dict[str, dict[str, list[str]]] = field(default_factory=dict)
@@ -54,8 +53,8 @@ def hits_in(rows: Iterable[Binding]) -> Iterator[Hit]:
         work, image, museum = (_iri(row, name) for name in ("work", "image", "museum"))
         if work or image:
             region = region_in(_iri(row, "region"))
-            score, year = _score(_text(row, "score")), _year(_text(row, "year"))
-            yield Hit(work, image, museum, score, region, _text(row, "by"), year)
+            score, years = _score(_text(row, "score")), _years([_text(row, "year")])
+            yield Hit(work, image, museum, score, region, years)
 
 
 def region_in(iri: str) -> tuple[int, ...]:
@@ -67,7 +66,7 @@ def by_work(ranked: Iterable[Hit]) -> list[Hit]:
     best: dict[tuple[str, str], Hit] = {}
     for hit in ranked:
         first = best.setdefault((hit.museum, hit.work or hit.image), hit)
-        first.pictures.add(hit.image)
+        first.pictures |= {hit.image} - {""}
         if hit.image == first.image and not first.region:
             first.region = hit.region
     return list(best.values())
@@ -98,10 +97,9 @@ def fill_records(hits: list[Hit], rows: Iterable[Binding]) -> None:
         record.setdefault(_text(row, "key"), {}).setdefault(tag, []).append(_text(row, "value"))
     for hit in hits:
         hit.record = records[hit.museum, hit.image] | records[hit.museum, hit.work]
-        first = {key: next(iter(texts.values()))[0] for key, texts in hit.record.items()}
-        hit.image = hit.image or first.get("picture", "")
-        if hit.year is None:
-            hit.year = _year(first.get("earliest") or first.get("latest", ""))
+        plain = {key: texts.get("", []) for key, texts in hit.record.items()}
+        hit.image = hit.image or min(plain.get("picture", []), default="")
+        hit.years = _years(plain.get("earliest", []) + plain.get("latest", []))
 
 
 def _text(row: Binding, name: str) -> str:
@@ -121,5 +119,5 @@ def _score(text: str) -> float | None:
     return None
 
 
-def _year(text: str) -> int | None:
-    return int(text) if re.fullmatch(r"-?\d{1,9}", text) else None
+def _years(texts: list[str]) -> list[int]:
+    return [int(text) for text in texts if re.fullmatch(r"-?\d{1,9}", text)]

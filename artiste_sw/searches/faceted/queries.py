@@ -1,8 +1,10 @@
-"""A search as SPARQL, in the shapes that the planner narrows, and fit to be read."""
+"""A search as SPARQL that is fit to be read, in shapes that stay fast in a large catalogue.
+
+The engine scans one property ten times as fast as it joins two, and sorts all rows to give a few.
+"""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from pyoxigraph import Literal
 
@@ -12,128 +14,117 @@ from artiste_sw.vocabulary import ARTISTE
 
 PASSES = 0.5
 """The score that a second comparison must reach."""
-YEARS = [
-    "OPTIONAL { ?work artiste:earliestYear ?earliest }",
-    "OPTIONAL { ?work artiste:latestYear ?latest }",
-]
-FIRST_YEAR, LAST_YEAR = "COALESCE(?earliest, ?latest)", "COALESCE(?latest, ?earliest)"
-"""A date with an open end counts as its other end."""
+EITHER_END = "artiste:earliestYear|artiste:latestYear"
+"""So a date with an open end counts as its other end."""
+DATED, PICTURED, PICTURES, ALL = "dated", "pictured", "pictures", "all"
 
 
-def hits(search: Search, limit: int) -> str:
+@dataclass(frozen=True)
+class Query:
     """Rows of ?work or ?image or both, the best first. A work may have several."""
-    pattern = _pattern(search)
-    if search.order and not search.likeness:
-        direction = "DESC" if search.order == NEWEST else "ASC"
-        pattern += f"\nBIND({FIRST_YEAR} AS ?year)"
-        order = f" ORDER BY (!BOUND(?year)) {direction}(?year)"
-    elif _score(search):
-        order = f" ORDER BY DESC(?score) {'?image' if search.is_about_pictures else '?work'}"
-    else:
-        order = ""  # The engine would sort the whole catalogue to give one page.
-    columns = " ".join(_columns(search))
-    return f"SELECT {columns} {_braced(pattern)}{order} LIMIT {limit:d}"
 
+    search: Search
+    takes: str = ALL
 
-def count(search: Search) -> str:
-    counted = "COALESCE(?work, ?image)" if search.is_about_pictures else "?work"
-    lines = _conditions(search, is_dated=False)
-    if search.words:
-        lines.append(f"FILTER({_mentions(search.words)})")
-    return f"SELECT (COUNT(DISTINCT {counted}) AS ?count) " + _braced("\n".join(lines))
+    def here(self, limit: int) -> str:
+        search, order = self.search, ""
+        columns = ["?work"]
+        columns += ["?image"] * (search.is_about_pictures or self.takes in (PICTURED, PICTURES))
+        if _score(search):
+            order = f" ORDER BY DESC(?score) {columns[-1]}"
+            columns.append("?score")
+        if self.takes == DATED:
+            order = f" ORDER BY {'DESC' if search.order == NEWEST else 'ASC'}(?year)"
+            columns.append("?year")
+        columns += ["?region"] * (_locates(search.likeness) or search.is_identification)
+        return f"SELECT DISTINCT {' '.join(columns)} {self._where()}{order} LIMIT {limit:d}"
 
+    def at_peers(self, limit: int) -> str:
+        """The same with ?museum."""
+        block = _braced(replace(self, search=replace(self.search, kinds=())).here(limit))
+        peer = f"<{self.search.peer}>"
+        one = f"SERVICE SILENT {peer} {block} BIND({peer} AS ?museum)"
+        return "SELECT * " + _braced(one if self.search.peer else f"SERVICE SILENT ?museum {block}")
 
-def at_peers(search: Search, limit: int) -> str:
-    """The same with ?museum."""
-    block = _braced(hits(replace(search, kinds=()), limit))
-    if not search.peer:
-        return f"SELECT * {_braced(f'SERVICE SILENT ?museum {block}')}"
-    peer = f"<{search.peer}>"
-    return f"SELECT * {_braced(f'SERVICE SILENT {peer} {block} BIND({peer} AS ?museum)')}"
+    def count(self, most: int) -> str:
+        counted = "COALESCE(?work, ?image)" if self.search.is_about_pictures else "?work"
+        words = self.search.words
+        lines = [*self._patterns(), *([f"FILTER({_mentions(words)})"] if words else [])]
+        rows = f"SELECT DISTINCT ({counted} AS ?each) {_braced(*lines)} LIMIT {most:d}"
+        return f"SELECT (COUNT(*) AS ?count) {_braced(rows)}"
 
-
-def _columns(search: Search) -> Iterator[str]:
-    yield "?work"
-    if search.is_about_pictures or not search.is_about_works:
-        yield "?image"
-    if _score(search):
-        yield "?score"
-    if _locates(search.likeness) or search.is_identification:
-        yield "?region"
-    if search.is_identification:
-        yield "?by"
-    if search.order and not search.likeness:
-        yield "?year"
-
-
-def _pattern(search: Search) -> str:
-    if search.likeness and search.is_identification:
-        ways = {by: replace(search.likeness, function=f) for by, f in PICTURE_SEARCHES.items()}
-        return _union(
-            *(
-                f'{_pattern(replace(search, likeness=way))}\nBIND("{by}" AS ?by)'
-                for by, way in ways.items()
+    def _where(self) -> str:
+        search, likeness = self.search, self.search.likeness
+        if likeness and search.is_identification:
+            ways = (replace(likeness, function=name) for name in PICTURE_SEARCHES.values())
+            return _braced(
+                " UNION ".join(Query(replace(search, likeness=w))._where() for w in ways)
             )
-        )
-    is_dated = bool(search.order) and not search.likeness
-    lines = _conditions(search, is_dated=is_dated)
-    score = _score(search)
-    if search.words and score != _mentions(search.words):
-        lines.append(f"FILTER({_mentions(search.words)})")
-    if search.also:
-        lines.append(f"FILTER({_call(search.also)} >= {PASSES})")
-    if score:
-        must_score = search.likeness or search.words
-        lines.append(f"BIND({score} AS ?score)" + (" FILTER(?score > 0)" if must_score else ""))
-    if search.likeness and _locates(search.likeness):
-        lines.append(f"BIND({_call(replace(search.likeness, function='region'))} AS ?region)")
-    pattern = "\n".join(lines)
-    if search.is_about_pictures:
-        return pattern
-    if not (score or search.order):
-        pattern = _union(  # Those with a picture come first.
-            f"{lines[0]}\n?work artiste:primaryImage ?image .{pattern.removeprefix(lines[0])}",
-            f"{pattern}\nFILTER NOT EXISTS {{ ?work artiste:primaryImage ?any }}",
-        )
-    if search.is_about_works:
-        return pattern
-    unrecorded = "?image a artiste:Image .\nFILTER NOT EXISTS { ?any artiste:image ?image }"
-    return _union(pattern, unrecorded) if search.order else f"{pattern} UNION {_braced(unrecorded)}"
+        lines = self._patterns()
+        if search.words and likeness:
+            lines.append(f"FILTER({_mentions(search.words)})")
+        if search.also:
+            lines.append(f"FILTER({_call(search.also)} >= {PASSES})")
+        if score := _score(search):
+            floor = " FILTER(?score > 0)" if likeness or search.words else ""
+            lines.append(f"BIND({score} AS ?score){floor}")
+        if likeness and _locates(likeness):
+            lines.append(f"BIND({_call(replace(likeness, function='region'))} AS ?region)")
+        return _braced(*lines)
+
+    def _patterns(self) -> list[str]:
+        """All but the words of the box and the comparisons."""
+        search = self.search
+        lines = [f"?image {_name(each.function)} {_term(each.value)} ." for each in search.classes]
+        has_pictures = search.is_about_pictures or self.takes == PICTURES
+        if has_pictures and not search.is_about_works and self.takes != DATED:
+            return [
+                *(lines or ["?image a artiste:Image ."]),
+                "OPTIONAL { ?work artiste:image ?image }",
+            ]
+        if len(search.kinds) == 1:
+            lines.append(f"?work dc:type {search.kinds[0]} .")
+        elif search.kinds:
+            lines.append(f"VALUES ?type {{ {' '.join(map(str, search.kinds))} }}")
+            lines.append("?work dc:type ?type .")
+        kind = "" if search.kinds else search.kind
+        if has_pictures:
+            lines.append("?work artiste:image ?image .")
+        elif self.takes == PICTURED:
+            lines.append("?work artiste:primaryImage ?image .")
+        elif lines or search.words or search.maker or kind or not self._years(is_led=False):
+            lines.append("?work a artiste:Work .")
+        lines += self._years(is_led=bool(lines))
+        for attribute, text in (("creator", search.maker), ("type", kind)):
+            if text:
+                words = (f"{attribute}:{word}" for word in re.findall(r'[^\s"“”„«»]+', text))
+                lines.append(f"FILTER({_mentions(' '.join(words))})")
+        return lines
+
+    def _years(self, *, is_led: bool) -> list[str]:
+        """Looked up for each work that other patterns lead to, or else scanned."""
+        bounds = ("?since", ">=", self.search.earliest), ("?until", "<=", self.search.latest)
+        lines = [
+            f"?work {EITHER_END} {name} . FILTER({name} {test} {year:d})"
+            for name, test, year in bounds
+            if year is not None
+        ]
+        lines = lines if is_led else [f"{{ SELECT ?work {{ {line} }} }}" for line in lines]
+        if self.takes != DATED:
+            return lines
+        scan = " UNION ".join(f"{{ ?work {end} ?year }}" for end in EITHER_END.split("|"))
+        look_up = f"?work {EITHER_END} ?year ."
+        if lines and not is_led:  # All have a year. OPTIONAL makes the engine join the scans first.
+            return [*lines, f"OPTIONAL {{ {look_up} }}"]
+        return [*lines, look_up if is_led else scan]
 
 
-def _conditions(search: Search, *, is_dated: bool) -> list[str]:
-    """The pattern, less the words of the box and the comparisons."""
-    lines, has_years = [], search.earliest is not None or search.latest is not None
-    if search.kinds:
-        lines.append(_of_type(search.kinds))
-    lines += [f"?image {_name(each.function)} {_term(each.value)} ." for each in search.classes]
-    if not search.is_about_pictures:
-        lines.append("?work a artiste:Work .")
-    elif search.is_about_works:
-        lines.append("?work artiste:image ?image .")
-    else:
-        years = f" {' '.join(YEARS)}" if is_dated else ""
-        lines += [] if lines else ["?image a artiste:Image ."]
-        return [*lines, f"OPTIONAL {{ ?work artiste:image ?image{years} }}"]
-    lines += YEARS if is_dated or has_years else []
-    if search.earliest is not None:
-        lines.append(f"FILTER({LAST_YEAR} >= {search.earliest:d})")
-    if search.latest is not None:
-        lines.append(f"FILTER({FIRST_YEAR} <= {search.latest:d})")
-    for attribute, text in (
-        ("creator", search.maker),
-        ("type", "" if search.kinds else search.kind),
-    ):
-        if text:
-            words = " ".join(f"{attribute}:{word}" for word in re.findall(r'[^\s"“”„«»]+', text))
-            lines.append(f"FILTER({_mentions(words)})")
-    return lines
-
-
-def _of_type(kinds: tuple[Value, ...]) -> str:
-    if len(kinds) == 1:
-        return f"?work dc:type {kinds[0]} ."
-    return f"VALUES ?type {{ {' '.join(map(str, kinds))} }} ?work dc:type ?type ."
+def queries(search: Search) -> list[Query]:
+    """In the order in which their works are listed. The last gives them all."""
+    takes = [DATED] if search.order and not search.likeness else []
+    if not (search.is_about_pictures or search.words):
+        takes += [PICTURED] if search.is_about_works else [PICTURED, PICTURES]
+    return [Query(search, each) for each in (*takes, ALL)]
 
 
 def _score(search: Search) -> str:
@@ -166,10 +157,6 @@ def _term(term: Value) -> str:
     return re.sub(rf"^<{re.escape(ARTISTE.iri)}([A-Za-z]\w*)>$", r"artiste:\1", str(term))
 
 
-def _braced(pattern: str) -> str:
-    lines = pattern.split("\n")  # Not splitlines: a literal may hold other line separators.
+def _braced(*parts: str) -> str:
+    lines = "\n".join(parts).split("\n")  # Not splitlines: a literal may hold other separators.
     return "{\n" + "".join(f"  {line}\n" for line in lines) + "}"
-
-
-def _union(*patterns: str) -> str:
-    return " UNION ".join(map(_braced, patterns))

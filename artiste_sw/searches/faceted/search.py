@@ -55,9 +55,12 @@ class Search:
         return bool(self.likeness or self.classes)
 
     @property
+    def has_years(self) -> bool:
+        return self.earliest is not None or self.latest is not None
+
+    @property
     def is_about_works(self) -> bool:
-        has_years = self.earliest is not None or self.latest is not None
-        return bool(self.words or self.maker or self.kind) or has_years
+        return bool(self.words or self.maker or self.kind) or self.has_years
 
     @property
     def is_identification(self) -> bool:

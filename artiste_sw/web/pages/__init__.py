@@ -46,7 +46,7 @@ def _search(collection: Collection) -> Response:
         form,
         search=search,
         results=results,
-        cards=cards.cards(collection, results.hits, form.peers),
+        cards=cards.cards(collection, search, results.hits, form.peers),
         depth=running.depth(search),
         with_prefixes=editor.with_prefixes,
         held=remembered(collection, status) if is_absent else None,

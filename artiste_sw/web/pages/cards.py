@@ -10,6 +10,7 @@ from artiste_sw.catalogue.spreadsheet import spreadsheet
 from artiste_sw.collection import Collection
 from artiste_sw.iiif.showing import Shown
 from artiste_sw.searches.faceted.hits import Hit
+from artiste_sw.searches.faceted.search import Search
 from artiste_sw.vocabulary import ARTISTE, DC
 from artiste_sw.web import iiif, languages, layout
 
@@ -35,7 +36,9 @@ class Card:
     hit: Hit
     museum: str
     """A peer's name."""
-    picture: Shown | None
+    picture: Shown | None = None
+    is_by_picture: bool = False
+    """Whether its link should open that picture, and not the work's primary one."""
 
     def text(self, key: str) -> Text:
         if not (by_language := self.hit.record.get(key)):
@@ -59,17 +62,22 @@ class Card:
         ):  # A peer's IRIs need not resolve, and may lead anywhere. Its server is known.
             path = re.search(r"/((?:work|image)/[^/?#]+)$", hit.work or hit.image)
             return urljoin(hit.museum, path[1]) if path else ""
-        place = (
-            {"image": self.picture.id} if self.picture and hit.work and hit.pictures - {""} else {}
-        )
+        place = {"image": self.picture.id} if self.picture and self.is_by_picture else {}
         place |= {"xywh": ",".join(map(str, self.region))} if self.region else {}
         page = layout.link(hit.work or hit.image)
         return f"{page}?{urlencode(place, safe=',')}" if page and place else page
 
 
-def cards(collection: Collection, hits: list[Hit], peers: Mapping[str, str]) -> list[Card]:
+def cards(
+    collection: Collection, search: Search, hits: list[Hit], peers: Mapping[str, str]
+) -> list[Card]:
     shown = iiif.shown(collection, (hit.image for hit in hits if not hit.museum))
-    return [_card(hit, peers, None if hit.museum else shown.get(hit.image)) for hit in hits]
+    return [
+        Card(hit, peers.get(hit.museum) or hit.museum)
+        if hit.museum
+        else Card(hit, "", shown.get(hit.image), search.is_about_pictures)
+        for hit in hits
+    ]
 
 
 def sheet(hits: list[Hit], peers: Mapping[str, str], missing: Iterable[str]) -> bytes:
@@ -77,14 +85,10 @@ def sheet(hits: list[Hit], peers: Mapping[str, str], missing: Iterable[str]) -> 
     ours = "score", "region", "museum", "link"
     headings = [layout.label(node.value) for node in COLUMNS.values()]
     headings += [languages.say(f"search.{name}") for name in ours]
-    rows = (_row(_card(hit, peers, None)) for hit in hits)
+    rows = (_row(Card(hit, peers.get(hit.museum) or hit.museum)) for hit in hits)
     notes = ([languages.say("search.no-answer", name=peers.get(url) or url)] for url in missing)
     padded = (note + [""] * (len(headings) - 1) for note in notes)
     return spreadsheet([map(layout.sentence, headings), *rows, *padded])
-
-
-def _card(hit: Hit, peers: Mapping[str, str], picture: Shown | None) -> Card:
-    return Card(hit, peers.get(hit.museum) or hit.museum, picture)
 
 
 def _row(card: Card) -> list[str]:
