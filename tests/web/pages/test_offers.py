@@ -93,5 +93,5 @@ def test_an_empty_collection_says_where_to_begin(empty):
 
 def test_a_search_that_lacks_its_models_is_not_offered(public):
     page = public.open("/")
-    assert "identify" in page.all("//input[@name='by']/@value"), page.reply.text
+    assert "identify" in page.all("//input[@name='by']/@value")
     assert not page.all("//input[@value='similar' or @value='depicts']")
