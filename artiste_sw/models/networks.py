@@ -47,7 +47,8 @@ def views(pixels: Array) -> list[Array]:
 def see(pixels: Array) -> Features:
     """For HxWx3 sRGB or HxW grey pixels."""
     squares = [view.transpose(2, 0, 1) for view in views(pixels)]
-    outputs = [[*_run("dino", square), _run("siglip", square)[0]] for square in squares]
+    dino, siglip = folder.converted() / "dino.onnx", folder.converted() / "siglip.onnx"
+    outputs = [[*run(dino, square), run(siglip, square)[0]] for square in squares]
     return Features(*map(np.array, zip(*outputs, strict=True)))
 
 
@@ -58,7 +59,8 @@ def read(text: str) -> Array:
 
     converted = folder.converted()
     numbers = tokens.numbers(converted / "tokens.sqlite", text)
-    (vector,) = _run("text", np.load(converted / "tokens.npy", mmap_mode="r")[numbers])
+    table = np.load(converted / "tokens.npy", mmap_mode="r")
+    (vector,) = run(converted / "text.onnx", table[numbers])
     return np.asarray(vector / np.linalg.norm(vector))
 
 
@@ -69,10 +71,10 @@ def warm_up() -> None:
             _session(folder.converted() / f"{tower}.onnx")
 
 
-def _run(tower: str, values: Array) -> list[Array]:
+def run(graph: Path, values: Array) -> list[Array]:
+    """On one input at a time: in a batch, each would change how the others are rounded."""
     feed = {"input": np.ascontiguousarray(values[None], np.float32)}
-    outputs = _session(folder.converted() / f"{tower}.onnx").run(None, feed)
-    return [output.ravel() for output in outputs]
+    return [output.ravel() for output in _session(graph).run(None, feed)]
 
 
 @cache

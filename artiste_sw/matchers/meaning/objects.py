@@ -7,8 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from artiste_sw.matchers.arrays import Array
+from artiste_sw.matchers.meaning.vectors import DINO, sigmoid, space, unit
 
 FITTED = Path(__file__).with_name("objects.npz")
+MOST_FOUND = 3
+_THRESHOLD, _SPREAD = 0.14, 0.03
 
 
 class Detectors(NamedTuple):
@@ -16,18 +19,39 @@ class Detectors(NamedTuple):
     """In English."""
     words: Array
     """150 x 768: the unit text vector of each name."""
-    weights: Array
-    biases: Array
+    directions: Array
+    """What sets each apart from the others."""
 
 
 @cache
 def detectors() -> Detectors:
     with np.load(FITTED) as file:
-        arrays = (file[name].astype(np.float32) for name in Detectors._fields[1:])
-        return Detectors(file["names"].tolist(), *arrays)
+        words = file["words"].astype(np.float32)
+        return Detectors(file["names"].tolist(), words, unit(words - words.mean(axis=0)))
 
 
 def confidences(siglip: Array) -> Array:
-    """From ... x 768, of any length, to ... x 150 between 0 and 1. An object is found at 0.5."""
-    units = siglip / np.linalg.norm(siglip, axis=-1, keepdims=True)
-    return np.asarray(1 / (1 + np.exp(-(units @ detectors().weights.T + detectors().biases))))
+    """From ... x 768, of any length, to ... x 150 between 0 and 1. An object is seen at 0.5."""
+    return _confidence(_evidence(siglip))
+
+
+def found(siglip: Array) -> dict[str, float]:
+    """The surest objects in a picture's views, with their confidences.
+
+    Each takes with it the evidence that it explains, so an elephant does not bring a lion along.
+    """
+    names, _, directions = detectors()
+    evidence, surest = _evidence(siglip), dict[str, float]()
+    while len(surest) < MOST_FOUND and (strongest := evidence.max()) >= _THRESHOLD:
+        best = evidence.max(axis=0).argmax()
+        surest[names[best]] = float(_confidence(strongest))
+        evidence -= np.outer(evidence[:, best].clip(0), (directions @ directions[best]).clip(0))
+    return surest
+
+
+def _evidence(siglip: Array) -> Array:
+    return np.asarray((unit(siglip) - space().centre[DINO:]) @ detectors().directions.T)
+
+
+def _confidence(evidence: Array) -> Array:
+    return sigmoid((evidence - _THRESHOLD) / _SPREAD)

@@ -1,0 +1,130 @@
+"""A picture's meaning as one vector for each view, and the scores of pictures and words against it.
+
+The vector is the two models' outputs, centred and joined. Likeness is its cosine after a fixed
+whitening W. Since Wa . Wb = W'Wa . b, only the example is transformed: a stored vector keeps just
+its whitened length, and serves for words as well.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from artiste_sw.matchers.arrays import Array, kernel
+
+VERSION = 1
+FITTED = Path(__file__).with_name("space.npz")
+DINO, SIGLIP = 384, 768
+ROW = np.dtype([("codes", "i1", DINO + SIGLIP), ("step", "<f4"), ("length", "<f4")])
+"""The vector is codes x step. The length is that of the whitened codes."""
+
+_PATCHES = 0.7
+_LARGEST = 1 << 13  # A query's numbers go this high, so that a dot product fits in 32 bits.
+
+
+class Space(NamedTuple):
+    """What scripts/fit_meaning.py learns."""
+
+    centre: Array
+    scale: Array
+    axes: Array
+    """The directions in which pictures vary most, as rows."""
+    damping: Array
+    """The share of each that whitening takes away."""
+    any_words: Array
+    """What all texts have in common."""
+
+
+@cache
+def space() -> Space:
+    with np.load(FITTED) as file:
+        return Space(*(file[name].astype(np.float32) for name in Space._fields))
+
+
+def unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
+def joined(dino: Array, dino_patches: Array, siglip: Array) -> Array:
+    return np.hstack([unit(unit(dino) + _PATCHES * unit(dino_patches)), unit(siglip)])
+
+
+def describe(dino: Array, dino_patches: Array, siglip: Array) -> Array:
+    """From the networks' outputs, with a row for each view, to as many of ROW."""
+    vectors = (joined(dino, dino_patches, siglip) - space().centre) * space().scale
+    rows = np.zeros(len(vectors), ROW)
+    rows["step"] = np.abs(vectors).max(axis=1) / 127
+    rows["codes"] = np.rint(vectors / rows["step"][:, None])
+    rows["length"] = np.linalg.norm(_whitened(rows["codes"]), axis=1)
+    return rows
+
+
+def likeness(rows: Array) -> Array:
+    """The unit vectors whose cosines `Example` scores."""
+    return unit(_whitened(rows["codes"]))
+
+
+def arrange(pictures: Sequence[Array]) -> dict[str, Array]:
+    rows = np.concatenate(pictures)
+    arrays = {name: rows[name].copy() for name in ("codes", "step", "length")}
+    arrays["starts"] = np.cumsum([0, *map(len, pictures)])
+    for array in arrays.values():
+        array.flags.writeable = False  # As when mapped from disk, which is compiled apart.
+    return arrays
+
+
+class Example:
+    def __init__(self, views: Array) -> None:
+        """From its `likeness`."""
+        self.queries = _whitened(views)
+
+    def cosines(self, arrays: Mapping[str, Array]) -> Array:
+        """Each of the example's views meets a picture's nearest, and these are averaged."""
+        weights = 1 / arrays["length"]
+        each = (_products(query, arrays, weights) for query in self.queries)
+        return np.asarray(sum(each) / len(self.queries))
+
+    def scores(self, arrays: Mapping[str, Array]) -> Array:
+        """1 for the same picture, and about 0.05 for an unrelated one."""
+        return np.minimum(sigmoid((self.cosines(arrays) - 0.45) / 0.11) / sigmoid(0.55 / 0.11), 1)
+
+
+class Words:
+    def __init__(self, text: Array) -> None:
+        """From the text's unit vector. A picture that suits any text gains nothing by that."""
+        self.query = np.pad(text - space().any_words, (DINO, 0)) / space().scale
+        self.at_centre = float(text @ space().centre[DINO:])
+
+    def scores(self, arrays: Mapping[str, Array]) -> Array:
+        """Of a picture's best view: near 0 if it is unrelated, and over 0.5 if it fits."""
+        cosines = self.at_centre + _products(self.query, arrays, arrays["step"].copy())
+        return sigmoid((cosines - 0.09) / 0.015)
+
+
+def sigmoid(values: Array | float) -> Array:
+    return np.asarray(1 / (1 + np.exp(-values)))
+
+
+def _whitened(vectors: Array) -> Array:
+    return np.asarray(vectors - (vectors @ space().axes.T * space().damping) @ space().axes)
+
+
+def _products(query: Array, arrays: Mapping[str, Array], weights: Array) -> Array:
+    """In whole numbers, so that a pair gets the same score alone and in a scan."""
+    step = float(np.abs(query).max()) / _LARGEST
+    whole = np.rint(query / step).astype(np.int16)
+    return step * _best_of_views(whole, arrays["codes"], weights, arrays["starts"])
+
+
+@kernel
+def _best_of_views(query: Array, codes: Array, weights: Array, starts: Array) -> Array:
+    best = np.full(len(starts) - 1, -1e30)
+    for picture in range(len(best)):
+        for view in range(starts[picture], starts[picture + 1]):
+            row, total = codes[view], np.int32(0)
+            for at in range(DINO + SIGLIP):
+                total = np.int32(total + np.int32(row[at]) * np.int32(query[at]))
+            best[picture] = max(best[picture], np.float64(total) * weights[view])
+    return best
