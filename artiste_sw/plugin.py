@@ -1,1 +1,109 @@
-"""What a package needs to add an operator."""
+"""The one module that a plug-in imports. These names stay, wherever their code moves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from artiste_sw.errors import CrashError, ModelError, QueryError
+from artiste_sw.matchers.arrays import Array
+from artiste_sw.operators.algorithm import TRAINED, Algorithm, Description, Trainer
+from artiste_sw.operators.library import Library, Named
+from artiste_sw.operators.operator import Classification, Comparison, Finder, Match, Method
+from artiste_sw.operators.scores import Scores
+from artiste_sw.pictures import Picture
+from artiste_sw.store.descriptors import Part
+from artiste_sw.vocabulary import ARTISTE
+
+__all__ = [
+    "ARTISTE",
+    "LAST",
+    "Algorithm",
+    "Array",
+    "Classification",
+    "Comparison",
+    "Description",
+    "Finder",
+    "Library",
+    "Match",
+    "Method",
+    "ModelError",
+    "Named",
+    "Part",
+    "Picture",
+    "QueryError",
+    "Scores",
+    "Trainer",
+    "vector_comparison",
+]
+
+LAST = TRAINED + 1
+"""The stage after the built-in ones, in which a failure holds none of them back."""
+
+
+def vector_comparison(
+    *,
+    name: str,
+    summary: str,
+    version: str,
+    length: int,
+    describe: Callable[[Picture], Array],
+    compare: Callable[[Array, Array], Array],
+    max_pixels: int = 65_536,
+    grey: bool = False,
+) -> Comparison:
+    """The function `artiste:NAME(example, image)`, for a picture described by `length` numbers.
+
+    `compare` takes the example's vector and a matrix with a row for each picture, and gives each
+    row a score from 0 to 1.
+    """
+
+    def described(picture: Picture) -> Description:
+        vector = _checked(f"the describe of {name}", partial(describe, picture), length)
+        return Description(np.array([(vector,)], algorithm.row))
+
+    def prepare(library: Library, example: Named) -> Finder:
+        rows = example.rows(algorithm)
+        if rows is None:  # It is in the collection, and still waits to be described.
+            rows = described(example.read(max_pixels, grey=grey)).rows
+        return _Scan(library, algorithm, partial(compare, rows["vector"][0]))
+
+    row = np.dtype([("vector", "<f4", (length,))])
+    algorithm = Algorithm(name, summary, version, row, described, max_pixels, grey, LAST)
+    return Comparison(
+        name=name,
+        summary=summary,
+        arguments=["example", "image"],
+        default=Method(summary, [algorithm], prepare, scans=True),
+        example=f"""?work dc:title ?title ; artiste:image ?image .
+BIND(artiste:{name}(?picture, ?image) AS ?score) FILTER(?score > 0)""",
+    )
+
+
+@dataclass
+class _Scan:
+    library: Library
+    algorithm: Algorithm
+    compare: Callable[[Array], Array]
+
+    def among(self, images: frozenset[str]) -> Scores:
+        return Scores(self.library.index(self.algorithm), images, lambda a: self._score(a["rows"]))
+
+    def against(self, picture: Named) -> Match | None:
+        rows = picture.rows(self.algorithm)
+        return None if rows is None else Match(float(self._score(rows)[0]))
+
+    def _score(self, rows: Array) -> Array:
+        what = f"the compare of {self.algorithm.name}"
+        return _checked(what, partial(self.compare, rows["vector"]), len(rows)).clip(0, 1)
+
+
+def _checked(what: str, function: Callable[[], Array], length: int) -> Array:
+    try:
+        numbers = np.asarray(function(), np.float64)
+    except Exception as error:
+        raise CrashError(f"{what} failed: {type(error).__name__}: {error}") from error
+    if numbers.shape != (length,) or not np.isfinite(numbers).all():
+        raise CrashError(f"{what} must give {length} finite numbers in one dimension")
+    return numbers

@@ -22,6 +22,8 @@ Functions = Mapping[NamedNode, Callable[..., Term | None]]
 
 DEEPEST = 200
 _FORBIDDEN = re.compile("service|load", re.IGNORECASE | re.ASCII)
+_TWO_DOTS = re.compile(r":[\w%-]++\.++[\w%-]++\.++[\w%]")
+"""The engine rejects a legal name such as work:1887.230.1, unless it is written in full."""
 _STAND_IN = f"v{secrets.token_hex(8)}"
 
 
@@ -76,14 +78,17 @@ def guarded(text: str, deepest: float = DEEPEST) -> str:
     if sum(map(text.count, "{([")) > deepest:
         _check_depth(text, deepest)
     lowered = text.lower()
-    if not any(word in lowered for word in ("service", "load", "concat", "coalesce")):
+    has_word = any(word in lowered for word in ("service", "load", "concat", "coalesce"))
+    if not has_word and not _TWO_DOTS.search(text):
         return text
     names, pieces, end = Names(PREFIXES), [""], 0
     for token in tokens(text):
         names.notice(token)
         if pieces[-1].upper() not in ("CONCAT", "COALESCE"):  # The engine rejects a space there.
             pieces.append(re.sub(r"#[^\n\r]*", "", text[end : token.start()]))
-        pieces.append(_respelt(token, names) if _FORBIDDEN.search(token[0]) else token[0])
+        is_dotted = token.lastgroup == "name" and _TWO_DOTS.search(token[0])
+        is_plain = not (is_dotted or _FORBIDDEN.search(token[0]))
+        pieces.append(token[0] if is_plain else _respelt(token, names))
         end = token.end()
     text = "".join(pieces)
     if found := _FORBIDDEN.search(text):
@@ -101,7 +106,7 @@ def _respelt(token: Token, names: Names) -> str:
     text, kind = token[0], token.lastgroup
     if kind == "name":
         prefix, _, local = text.partition(":")
-        if not _FORBIDDEN.search(local):
+        if not (_FORBIDDEN.search(local) or _TWO_DOTS.search(text)):
             return f"{_disguised(prefix)}:{local}"
         if iri := names.iri(token):
             text, kind = f"<{iri}>", "iri"

@@ -76,6 +76,11 @@ def test_a_space_may_follow_concat():
     assert csv('SELECT (CONCAT ("concat (", COALESCE\n("b")) AS ?x) {}') == "x\r\nconcat (b\r\n"
 
 
+def test_a_prefixed_name_may_hold_several_dots():
+    query = "PREFIX w: <urn:w:> SELECT (w:1887.230.1 AS ?x) ('w:1.2.3' AS ?y) {}"
+    assert csv(query) == "x,y\r\nurn:w:1887.230.1,w:1.2.3\r\n"
+
+
 def test_deep_nesting_is_refused():
     with pytest.raises(LimitError, match="brackets deep"):
         guarded("ASK " + "{" * 3000 + "}" * 3000)

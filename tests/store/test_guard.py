@@ -34,7 +34,7 @@ expressions = st.recursive(
 )
 patterns = st.one_of(
     st.tuples(terms, terms).map(lambda t: ["OPTIONAL", "{", "_:load", *t[0], *t[1], ".", "}"]),
-    terms.map(lambda term: ["?s", "?p", *term, "."]),
+    terms.map(lambda term: ["?s", "?p", *term, ". "]),
     expressions.map(lambda expression: ["BIND", "(", *expression, " AS", "?download", ")"]),
     expressions.map(lambda expression: ["FILTER", "(", *expression, ")"]),
     terms.map(lambda term: ["VALUES", "?load", "{", *term, "}"]),
