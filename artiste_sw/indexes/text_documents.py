@@ -33,7 +33,7 @@ class Documents:
     def __init__(
         self, graphs: Graphs, slots: Iterable[Slot] = (), languages: Iterable[str] = ()
     ) -> None:
-        self._graphs, self._store = graphs, graphs.store
+        self._graphs = graphs
         self._deleted: dict[object, list[tuple[NamedNode, Term]]] = {}
         for subject, predicate, value in graphs.triples(graph=graphs.deletions):
             self._deleted.setdefault(subject, []).append((predicate, value))
@@ -46,7 +46,7 @@ class Documents:
 
     def subjects(self) -> Iterator[NamedNode]:
         """Every work and every concept, once."""
-        quads = self._store.quads_for_pattern
+        quads = self._graphs.store.quads_for_pattern
         concepts = {quad.subject for quad in quads(None, RDF.type, SKOS.Concept, DEFAULT)}
         concepts.update(quad.subject for quad in quads(None, SKOS.prefLabel, None, DEFAULT))
         for quad in quads(None, RDF.type, ARTISTE.Work, DEFAULT):
@@ -57,7 +57,7 @@ class Documents:
 
     def terms(self, subject: NamedNode) -> str:
         """Empty for what is neither work nor concept. The last term is a digest of the others."""
-        quads = self._store.quads_for_pattern(subject, None, None, DEFAULT)
+        quads = self._graphs.store.quads_for_pattern(subject, None, None, DEFAULT)
         pairs = [(quad.predicate.value, quad.object) for quad in quads]
         if _IS_WORK in pairs:
             values = [self._value(*pair) for pair in self._searchable(subject, pairs)]

@@ -23,6 +23,8 @@ def is_current(home: Home, manifest: Manifest) -> bool:
 
 def finish(transaction: Transaction) -> None:
     graphs, manifest = transaction.graphs, transaction.manifest
+    for name in manifest.caches.keys() - {*registry.algorithms(), *registry.OTHER_CACHES}:
+        del manifest.caches[name]  # An uninstalled plug-in's index would go stale.
     for algorithm in registry.algorithms().values():
         if algorithm.revise:
             algorithm.revise(transaction)

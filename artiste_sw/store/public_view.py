@@ -26,7 +26,11 @@ def refresh(transaction: Transaction) -> None:
     if hidden or any(graphs.triples(graph=graphs.deletions)) or any(_marks(graphs)):
         folder = transaction.new_cache()
         checkpoint(graphs.store, folder / "store")
-        _prune(Graphs(transaction.home, Store(folder / "store")), hidden)
+        view = Graphs(transaction.home, Store(folder / "store"))
+        try:
+            _prune(view, hidden)
+        finally:
+            del view.store  # Until it is closed, the engine goes on changing its files.
         cache.folders = [folder.name]
 
 

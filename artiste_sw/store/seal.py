@@ -32,7 +32,7 @@ class Seal:
     def measure(self, kept: set[str], new: Iterable[Path]) -> None:
         self.sizes = {name: sizes for name, sizes in self.sizes.items() if name in kept}
         for folder in new:
-            files = (path for path in folder.rglob("*") if path.is_file() and path.name != "LOG")
+            files = (path for path in folder.rglob("*") if path.is_file())
             sizes = {str(path.relative_to(folder)): path.stat().st_size for path in files}
             self.sizes[folder.name] = {name: size for name, size in sizes.items() if size}
 
