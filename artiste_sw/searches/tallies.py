@@ -31,6 +31,8 @@ MEASURES = {
 GROUPINGS = "period", "maker"
 PERIOD_YEARS = 10, 25, 50, 100, 500, 1000, 10_000
 MOST_GROUPS = 15
+FEW = 5
+"""The shares of fewer works say little."""
 
 _YEAR = """?work artiste:earliestYear ?first ; artiste:latestYear ?last .
   BIND((?first + ?last) / 2 AS ?year)"""
@@ -77,11 +79,12 @@ def tally(folder: str, is_public: bool, measure: str, grouping: str) -> Tally | 
 
 
 def _period_years(engine: Engine, measure: Measure) -> int:
-    """The shortest periods of which no more than a chart's worth hold any works."""
+    """The shortest periods that fit in a chart, and that do not spread few works too thin."""
     measured = f"?work artiste:primaryImage ?image FILTER EXISTS {{ ?image {measure.link} [] }}"
-    found = _rows(engine, f"SELECT DISTINCT ?year {{ {_YEAR} {measured} }}")
-    years = [float(year) for (year,) in found]
-    fitting = (n for n in PERIOD_YEARS if len({year // n for year in years}) <= MOST_GROUPS)
+    found = _rows(engine, f"SELECT ?year {{ {_YEAR} {measured} }}")
+    years = {float(year) for (year,) in found}
+    most = min(MOST_GROUPS, max(FEW, len(found) // FEW))
+    fitting = (n for n in PERIOD_YEARS if len({year // n for year in years}) <= most)
     return next(fitting, PERIOD_YEARS[-1])
 
 

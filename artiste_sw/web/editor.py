@@ -18,7 +18,7 @@ from artiste_sw.publishing.description import describe_service
 from artiste_sw.searches.labels import labels
 from artiste_sw.sparql.opening import latest_library
 from artiste_sw.store.graphs import Graphs
-from artiste_sw.vocabulary import ARTISTE, PREFIXES, RDF, SD
+from artiste_sw.vocabulary import ARTISTE, DC, PREFIXES, RDF, SD
 from artiste_sw.web import layout
 from artiste_sw.web.remembered import remembered
 
@@ -87,8 +87,10 @@ def examples(folder: str, is_public: bool) -> list[Example] | None:
 
 
 def _some_picture(graphs: Graphs) -> NamedNode | None:
+    """Of a work with a title if there is one, since most examples ask for that."""
+    links = graphs.triples(None, ARTISTE.primaryImage)
     pictures = chain(
-        (link.object for link in graphs.triples(None, ARTISTE.primaryImage)),
+        (link.object for link in links if any(graphs.triples(link.subject, DC.title))),
         (fact.subject for fact in graphs.triples(None, RDF.type, ARTISTE.Image)),
     )
     held = (p for p in pictures if isinstance(p, NamedNode) and graphs.values(p, ARTISTE.width))

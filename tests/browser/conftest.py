@@ -59,7 +59,8 @@ def page_at(browser):
         context.on("console", hear)
         context.on("weberror", lambda uncaught: faults.append(str(uncaught.error)))
         page = context.new_page()
-        page.expected_errors = ["/favicon.ico"]
+        # The browser fetches icons when it likes, even after a test has stopped its server.
+        page.expected_errors = ["/favicon.ico", "REFUSED.*/icon.svg"]
         opened.append((page, faults))
         return page
 

@@ -6,11 +6,19 @@ from artiste_sw import Collection
 from artiste_sw.operators import registry
 
 
+def drop(page, folder):
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 400, "y": 250, "data": data})
+
+
 def test_staff_sign_in_add_files_correct_the_mapping_and_read_the_refusal(
     page_at, serving, painting, tmp_path, check_accessibility
 ):
     scans = tmp_path / "Scans été"
     painting(1, scans / "salle 2" / "F-1.jpg", size=(120, 90))
+    painting(2, (painted := tmp_path / "dropped") / "below" / "b.png", size=(120, 90))
     (scans / "broken.jpg").write_text("not a picture")
     export = tmp_path / "musée.csv"
     export.write_text("N° inv;Titre;Auteur;Salle\nF-1;Nuit;Monet;Étage 2\n", "cp1252")
@@ -40,7 +48,8 @@ def test_staff_sign_in_add_files_correct_the_mapping_and_read_the_refusal(
         page.wait_for_load_state()
         page.locator("#folder").set_input_files(scans)
         page.locator("#files").set_input_files(export)
-        expect(page.locator("#tray")).to_contain_text("2 pictures, 1 catalogue")
+        drop(page, painted)
+        expect(page.locator("#tray")).to_contain_text("3 pictures, 1 catalogue")
         assert next(collection.home.received.rglob("notes.bin")).read_bytes() == large
         page.get_by_label("Salle", exact=True).select_option("description")
         page.get_by_label("Auteur", exact=True).select_option("")
@@ -51,6 +60,7 @@ def test_staff_sign_in_add_files_correct_the_mapping_and_read_the_refusal(
         press("Add to the collection")
 
         expect(page.locator("#refused dt")).to_have_text(["Scans été/broken.jpg"])
+        expect(page.locator("#unlinked")).to_contain_text("below/b.png")
         assert str(tmp_path) not in page.content()
         check_accessibility(page)
         linked = "SELECT * { [] dc:description ?room ; artiste:image/artiste:fileName ?name }"
@@ -66,3 +76,4 @@ def test_staff_sign_in_add_files_correct_the_mapping_and_read_the_refusal(
         check_accessibility(page)
         press("Sign out")
         expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+        page.close()

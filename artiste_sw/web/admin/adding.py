@@ -54,7 +54,7 @@ class Adding:
 
     def receive(self) -> Response:
         size, offset = (request.args.get(name, -1, type=int) for name in ("size", "offset"))
-        if not 0 <= offset <= size:
+        if not (0 <= offset < size or offset == size == 0):
             raise BadRequest("give the file's size and this piece's offset, in bytes")
         self.tray.receive(request.args["name"], size, offset, request.stream)
         return Response(status=204)

@@ -65,6 +65,6 @@ def _unfinished(snapshot: Snapshot) -> list[tuple[int, int]]:
         (each.stage, len(Index(snapshot.home.cache, manifest.caches[each.name])))
         for each in registry.enabled(manifest)
         if each.name not in manifest.unavailable
-        and manifest.is_whole(each.name, each.version, snapshot.home.cache)
+        and manifest.is_whole(each.name, each.index_version, snapshot.home.cache)
     )
     return [(stage, done) for stage, done in coverage if done < manifest.pictures]

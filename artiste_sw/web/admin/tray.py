@@ -45,7 +45,9 @@ class Tray:
             raise LimitError("the server's disk has no room for this file")
         if offset and not (part.exists() and part.stat().st_size == offset):
             raise CollectionError("a piece of this file is missing: send it again")
-        with disk.told_if_full(self._arriving), part.open("ab" if offset else "wb") as file:
+        if not offset:
+            part.unlink(missing_ok=True)  # It may be a second name of a picture that is kept.
+        with disk.told_if_full(self._arriving), part.open("ab") as file:
             shutil.copyfileobj(piece, file)
         if part.stat().st_size > size:
             part.unlink()

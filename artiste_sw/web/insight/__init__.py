@@ -6,7 +6,8 @@ from flask import Flask, Response
 
 from artiste_sw.collection import Collection
 from artiste_sw.searches import tallies
-from artiste_sw.web import access, editor, layout
+from artiste_sw.searches.status import status
+from artiste_sw.web import editor, layout
 from artiste_sw.web.insight import chart
 from artiste_sw.web.remembered import remembered
 
@@ -24,8 +25,8 @@ def _page(collection: Collection) -> Response:
         "insight.html",
         section="insight",
         charts=charts,
-        few=chart.FEW,
-        status=collection.status(public=access.is_public()),
+        few=tallies.FEW,
+        status=remembered(collection, status),
         with_prefixes=editor.with_prefixes,
     )
 

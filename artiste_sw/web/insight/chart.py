@@ -1,7 +1,6 @@
 """A tally as stacked bars, ready for the template to draw."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
@@ -9,8 +8,6 @@ from typing import NamedTuple
 from artiste_sw.searches.tallies import Tally
 from artiste_sw.vocabulary import ARTISTE
 
-FEW = 5
-"""A bar of fewer works is drawn thin: its shares say little."""
 NEUTRAL = "#8c857a"
 CRACK_COLOURS = {  # After Okabe and Ito, whose colours stay apart for colour-blind readers.
     ARTISTE.SpiderWeb.value: "#0072b2",
@@ -39,18 +36,17 @@ class Bar(NamedTuple):
 class Chart:
     tally: Tally
     colours: dict[str, str]
-    """By class, the commonest first."""
+    """By class, from dark to light, so that all charts have one order."""
     bars: list[Bar]
 
 
 def draw(tally: Tally) -> Chart:
-    totals = Counter[str]()
-    for by_class in tally.groups.values():
-        totals.update(by_class)
+    names = sorted({name for by_class in tally.groups.values() for name in by_class})
     known = CRACK_COLOURS | {
         name: text for name, text in tally.colours.items() if re.fullmatch("#[0-9a-f]{6}", text)
     }
-    colours = {name: known.get(name, NEUTRAL) for name, _ in totals.most_common()}
+    names.sort(key=lambda name: sum(bytes.fromhex(known.get(name, NEUTRAL)[1:])))
+    colours = {name: known.get(name, NEUTRAL) for name in names}
     bars = []
     for group, by_class in tally.groups.items():
         works = sum(by_class.values())

@@ -67,10 +67,11 @@ async function busy(status, work) {
   if (!signal.aborted) byId("stop").hidden = true;
 }
 
+const asFragment = () => `#query=${encodeURIComponent(editor.getValue())}`;
+
 function run() {
   const body = editor.getValue();
-  const fragment = `#query=${encodeURIComponent(body)}`;
-  if (location.hash !== fragment) history.pushState(null, "", fragment);
+  if (location.hash !== asFragment()) history.pushState(null, "", asFragment());
   busy(words.running, async (signal) => {
     const headers = { "Content-Type": `application/sparql-${editor.getQueryMode()}`, Accept: `${TABLE}, text/turtle` };
     const reply = await send("sparql", { body, headers, signal });
@@ -125,10 +126,13 @@ for (const example of document.querySelectorAll(".examples a")) {
     run();
   };
 }
+for (const language of document.querySelectorAll("a[hreflang]")) {
+  language.onclick = () => void (language.hash = asFragment());
+}
 
 // A link's query is shown and not run: it could be anyone's, and staff's updates are allowed.
 addEventListener("hashchange", () => {
-  if (location.hash === "#main") return;
+  if (byId(location.hash.slice(1))) return;
   open(location.hash);
   clear();
 });

@@ -34,6 +34,7 @@ def test_an_algorithm_is_switched_on_and_says_why_it_cannot_run(
     staff.post("algorithms", {"on": "borders"})
     page = staff.settled("")
     assert f"{pictures - 1} of {pictures} pictures" in row(page, "borders")
+    assert f"Analysing pictures: {pictures - 1} of {pictures}." in page.text_content()
     assert "Indexing seems to have stopped" in page.text_content()
     report = staff.page(page.xpath("//*[@id='jobs']//a/@href")[0].partition("admin/")[2])
     assert [where for where, _ in staff.remarks(report, "refused")] == ["…/gone.png"]
