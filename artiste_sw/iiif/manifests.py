@@ -7,11 +7,11 @@ from artiste_sw.iiif import records
 from artiste_sw.iiif.information import service
 from artiste_sw.iiif.parameters import largest, parse
 from artiste_sw.iiif.records import Field, Link, Record, Texts, View
-from artiste_sw.iiif.rights import licence_iri
+from artiste_sw.iiif.rights import sole_licence
 from artiste_sw.iiif.showing import Shown
 from artiste_sw.pictures import Box
 from artiste_sw.sparql.opening import latest_library
-from artiste_sw.vocabulary import DC
+from artiste_sw.vocabulary import ARTISTE, DC
 
 CONTEXT = "http://iiif.io/api/presentation/3/context.json"
 Json = dict[str, object]
@@ -84,11 +84,11 @@ def _image(root: str, shown: Shown, path: str, size: tuple[int, int]) -> Json:
 
 
 def _rights(fields: list[Field]) -> Json:
-    said = [text for field in fields for texts in _values(field).values() for text in texts]
-    said += [link.iri for field in fields for link in field.links]
-    licences = set(filter(None, map(licence_iri, said)))
+    stated = [field for field in fields if field.attribute.iri != ARTISTE.creditLine.value]
+    said = [text for field in stated for texts in field.texts.values() for text in texts]
+    licence = sole_licence([*said, *(link.iri for field in stated for link in field.links)])
     return {
-        **({"rights": licences.pop()} if len(licences) == 1 else {}),
+        **({"rights": licence} if licence else {}),
         **({"requiredStatement": _entry(fields)} if fields else {}),
     }
 

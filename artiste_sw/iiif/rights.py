@@ -1,6 +1,7 @@
 """What a record's statements of rights allow, before any rule of the museum's."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _LICENCE_IRI = re.compile(
@@ -39,6 +40,15 @@ def licence_iri(statement: str) -> str | None:
     """A Creative Commons or RightsStatements.org address, in the form that IIIF asks for."""
     match = _LICENCE_IRI.fullmatch(statement.strip())
     return f"http://{match[1].replace('/page/', '/vocab/')}/" if match else None
+
+
+def sole_licence(statements: Sequence[str]) -> str | None:
+    """IIIF has room for one address, so it gets one only if no other statement says otherwise."""
+    iris = set(filter(None, map(licence_iri, statements)))
+    if len(iris) != 1:
+        return None
+    iri = iris.pop()
+    return iri if not is_open(iri) or all(map(is_open, statements)) else None
 
 
 def licence_name(iri: str) -> str | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pyoxigraph import Literal, NamedNode, Triple
 
-from artiste_sw.iiif.rights import Rights, licence_iri
+from artiste_sw.iiif.rights import Rights, sole_licence
 from artiste_sw.iiif.rules import FULL, NONE, Rules
 from artiste_sw.operators.library import Library, Named
 from artiste_sw.pictures import Box
@@ -99,7 +99,7 @@ def shown(library: Library, is_public: bool, images: Sequence[NamedNode]) -> dic
                 box.height,
                 cap=cap if is_public else FULL,
                 public_cap=cap,
-                licence=sole_licence(records),
+                licence=sole_licence([text for record in records for text in record.statements]),
                 copies=tuple(copies),
                 page=page,
             )
@@ -151,9 +151,3 @@ def rights_of(graphs: Graphs, subject: Subject) -> Rights:
         texts(DC.identifier),
         max(years, default=None),
     )
-
-
-def sole_licence(records: Sequence[Rights]) -> str | None:
-    """IIIF has room for one address, so it gets one only where the records agree."""
-    iris = {licence_iri(text) for record in records for text in record.statements} - {None}
-    return iris.pop() if len(iris) == 1 else None

@@ -25,7 +25,7 @@ from artiste_sw.web import access, iiif, languages, layout
 SEARCHES = {"identify": "partOf"} | {
     kind: find.SEARCHES[kind] for kind in ("similar", "colour", "texture", "cracks")
 }
-SIMILAR_WORKS = 10
+LIKENESS, SIMILAR_WORKS = "similar", 10
 VIEWER_STYLE = "'sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE='"
 """Of the one style element that OpenSeadragon adds."""
 
@@ -95,7 +95,7 @@ def _searches(view: View, region: Box | None, functions: list[str]) -> dict[str,
 
 def _similar(collection: Collection, exhibit: Exhibit) -> list[Neighbour] | None:
     """None if the search failed, which must not cost the reader the record."""
-    if not exhibit.view or "similar" not in exhibit.functions:
+    if not exhibit.view or SEARCHES[LIKENESS] not in exhibit.functions:
         return []
     is_public = access.is_public()
 
@@ -106,9 +106,7 @@ def _similar(collection: Collection, exhibit: Exhibit) -> list[Neighbour] | None
     own = {view.iri for view in exhibit.record.views} | {work.iri for work in exhibit.works}
     try:
         example = NamedNode(exhibit.view.iri)
-        found = find.search(
-            select, "similar", example, None, SIMILAR_WORKS + len(exhibit.works) + 1
-        )
+        found = find.search(select, LIKENESS, example, None, SIMILAR_WORKS + len(exhibit.works) + 1)
     except ArtisteError:
         return None
     found = [each for each in found if own.isdisjoint({each.work, each.image})][:SIMILAR_WORKS]

@@ -1,0 +1,74 @@
+import json
+
+import pytest
+from lxml import html
+
+from artiste_sw.web import works
+
+
+@pytest.fixture
+def page(public):
+    def get(path, **headers):
+        reply = public.get(path, headers={"Accept": "text/html", **headers})
+        assert reply.status_code == 200
+        return html.fromstring(reply.text)
+
+    return get
+
+
+def record(page):
+    terms = page.xpath("//div[@class='work-record']//dt")
+    return {term.text_content(): term.getnext().text_content() for term in terms}
+
+
+def test_the_record_stays_text_and_is_named_in_the_readers_language(page):
+    seen = page("/work/OPEN?lang=fr")
+    assert seen.findtext(".//h1/bdi") == "<script>x</script> & co"
+    assert not seen.xpath("//script[not(@src)] | //b")
+    assert record(seen)["Mention de crédit"] == "Gift of B & <C>"
+    assert list(record(seen).values()).count("Ann") == 1
+    assert "CC BY 4.0" in record(seen).values()
+    assert seen.xpath("//ul[@class='palette']//rect/@fill")
+
+
+def test_the_address_chooses_a_picture_and_a_region(page, ids):
+    def opened(query):
+        viewer = page(f"/work/OPEN?{query}").get_element_by_id("viewer")
+        return viewer.get("data-id"), json.loads(viewer.get("data-region"))
+
+    verso = ids["OPEN_verso"]
+    assert opened(f"image={verso}&xywh=10,20,999,30") == (verso, [10, 20, 50, 30])
+    assert opened(f"image={verso}&xywh=60,0,5,5") == (verso, None)
+    assert opened(f"image={ids['SECRET']}&xywh=1,1,5,5") == (ids["OPEN"], None)
+    assert opened("xywh=<b>") == (ids["OPEN"], None)
+
+
+def test_only_searches_that_work_are_offered(page):
+    links = page("/work/OPEN").xpath("//nav[@id='searches']/a/text()")
+    assert links == ["Colours", "Texture"]
+
+
+def test_the_page_says_what_the_rights_allow(page, staff):
+    assert record(page("/work/KEPT"))["Display"] == "Limited to 400 pixels"
+    assert record(page("/work/HIDDEN", **staff))["Public display"] == "Not shown"
+    assert page("/work/HIDDEN", **staff).xpath("//main//img")
+    for work, words in {"HIDDEN": "do not allow", "BARE%2F1": "no picture yet"}.items():
+        seen = page(f"/work/{work}")
+        assert words in seen.text_content() and not seen.xpath("//main//img")
+
+
+def test_a_pictures_page_leads_to_its_work(page, ids):
+    seen = page(f"/image/{ids['KEPT']}")
+    assert record(seen)["Rights"] == "© The artist"
+    assert seen.xpath("//dd/a/@href") == ["../work/KEPT"]
+
+
+def test_similar_works_are_others_that_the_reader_may_see(page, ids, staff, monkeypatch):
+    monkeypatch.setattr(works, "LIKENESS", "colour")  # It needs no model.
+
+    def cards(**headers):
+        found = page("/work/OPEN", **headers).xpath("//li[@class='card']")
+        return {card.findtext(".//bdi"): bool(card.xpath(".//img")) for card in found}
+
+    assert cards() == {"In copyright": True, "Not shown": False}
+    assert cards(**staff) == {"In copyright": True, "Not shown": True, "On loan": True}
