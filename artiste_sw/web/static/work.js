@@ -35,6 +35,12 @@ viewer.addHandler("tile-load-failed", () => hint(words["tiles-failed"]));
 // These keys would turn or mirror the picture, and leave the overlays behind.
 viewer.addHandler("canvas-key", (event) => (event.preventDefaultAction ||= /^[rf]$/i.test(event.originalEvent.key)));
 
+// On a phone one finger scrolls the page, unless the picture fills the screen.
+const shareTouches = () => viewer.setCooperativeGestures(matchMedia("(pointer: coarse)").matches && !document.fullscreenElement);
+OpenSeadragon.setString("GestureHints.Touch", words["two-fingers"]);
+document.addEventListener("fullscreenchange", shareTouches);
+shareTouches();
+
 function zoomBy(factor) {
   viewport.zoomBy(factor);
   viewport.applyConstraints();
@@ -165,7 +171,9 @@ function clear() {
   choose(null);
   $("draw").focus();
 }
-$("viewer").onkeydown = (event) => event.key === "Escape" && (region || isPressed($("draw"))) && clear();
+$("viewer").onkeydown = (event) => {
+  if (event.key === "Escape" && (region || isPressed($("draw")))) clear();
+};
 $("region").onreset = clear;
 $("region").onsubmit = (event) => event.preventDefault();
 $("region").onchange = () => choose(Object.fromEntries(new FormData($("region"))));
