@@ -34,3 +34,15 @@ def test_every_label_of_a_view_names_it_in_a_table():
     assert len(labels) == 49
     for quad in labels:
         assert ARTISTE[view_named(quad.object.value)] == quad.subject
+
+
+def test_every_shipped_term_has_a_label_in_each_language_of_the_interface():
+    languages = defaultdict(set)
+    for file in ONTOLOGIES.glob("*.ttl"):
+        quads = list(parse(path=file))
+        headers = {q.subject for q in quads if q.object in (OWL.Ontology, SKOS.ConceptScheme)}
+        for quad in quads:
+            if quad.predicate in (RDFS.label, SKOS.prefLabel) and quad.subject not in headers:
+                languages[quad.subject].add(quad.object.language)
+    assert ARTISTE.borderShape in languages
+    assert [term for term, tags in languages.items() if not tags >= {"en", "fr", "it", "de"}] == []

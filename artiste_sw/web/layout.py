@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from flask import Flask, Response, current_app, g, render_template, request, send_from_directory
 from jinja2 import StrictUndefined
+from werkzeug.exceptions import NotFound
 
 from artiste_sw.collection import Collection
 from artiste_sw.searches.labels import labels
@@ -32,6 +33,8 @@ POLICY = {
 def install(app: Flask, collection: Collection) -> None:
     app.extensions["collection"] = collection
     app.add_url_rule("/static/<path:name>", "static_file", _static_file)
+    app.before_request(_static_without_queueing)
+    app.register_error_handler(NotFound, _not_found)
     templates = app.jinja_env
     templates.undefined, templates.trim_blocks, templates.lstrip_blocks = (
         StrictUndefined,
@@ -106,6 +109,18 @@ def static(name: str) -> str:
 def _static_file(name: str) -> Response:
     """An address with a version never changes its content. Any other is revalidated."""
     return send_from_directory(STATIC, name, max_age=languages.YEAR if "v" in request.args else 0)
+
+
+def _static_without_queueing() -> Response | None:
+    """Before admission, so that a page that got in is not left without its style."""
+    is_static = request.endpoint == "static_file" and request.method != "OPTIONS"
+    return _static_file(**request.view_args) if is_static and request.view_args else None
+
+
+def _not_found(error: NotFound) -> Response:
+    if request.accept_mimetypes.best_match(["text/plain", "text/html"]) == "text/html":
+        return render("not_found.html", code=404)
+    return Response(f"{error.description}\n", 404, mimetype="text/plain")
 
 
 @cache

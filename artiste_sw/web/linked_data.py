@@ -61,7 +61,8 @@ def _resource(collection: Collection, kind: str, name: str) -> Response:
     for subject, predicate, value in sorted(
         (q.triple for q in parse(body, RdfFormat.N_TRIPLES)), key=str
     ):
-        subjects.setdefault(cell(subject)[0], []).append((cell(predicate), cell(value)))
+        attribute = layout.sentence(layout.label(predicate.value)), cell(predicate)[1], ""
+        subjects.setdefault(cell(subject)[0], []).append((attribute, cell(value)))
     title = name if kind != "service" and name else kind
     return layout.render("resource.html", title=title, subjects=subjects)
 
@@ -76,12 +77,12 @@ def _cell(base: str, term: object) -> Cell:
     if not isinstance(term, NamedNode):
         return str(term), "", ""
     if term.value.startswith(base):
-        return term.value.removeprefix(base), layout.root() + term.value.removeprefix(base), ""
+        return term.value.removeprefix(base), layout.link(term.value), ""
     for prefix, iri in PREFIXES.items():
         if term.value.startswith(iri):
             link = f"{layout.root()}ontology" if prefix == "artiste" else term.value
             return f"{prefix}:{term.value.removeprefix(iri)}", link, ""
-    return term.value, term.value if term.value.startswith(("http://", "https://")) else "", ""
+    return term.value, layout.link(term.value), ""
 
 
 def _serve_under(app: Flask, prefix: str) -> None:

@@ -113,3 +113,8 @@ def test_exports_read_back(moved, artiste, tmp_path):
     [row] = csv.DictReader((tmp_path / "works.csv").read_text("utf-8-sig").splitlines())
     assert row["title"] == f"'{TITLE}|Day"
     assert len(set(rdflib.Graph().parse(tmp_path / "works.ttl").objects(None, DC.title))) == 2
+
+
+def test_a_link_can_choose_the_format(server):
+    reply = server.get("/work/1990%2F1?format=jsonld", headers={"Accept": "text/html"})
+    assert reply.headers["Content-Type"] == "application/ld+json"

@@ -68,7 +68,7 @@ def _sheet(collection: Collection) -> Response:
     search = _checked(form)
     results = running.run(partial(_answer, collection), search, 0, running.depth(search))
     headers = {"Content-Disposition": 'attachment; filename="search.csv"'}
-    body = cards.sheet(results.hits, form.peers, results.missing)
+    body = cards.sheet(collection, results, form.peers)
     return Response(body, headers=headers, mimetype="text/csv")
 
 

@@ -1,7 +1,7 @@
 """Hits as a page or a sheet shows them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlencode, urljoin
@@ -10,6 +10,7 @@ from artiste_sw.catalogue.spreadsheet import spreadsheet
 from artiste_sw.collection import Collection
 from artiste_sw.iiif.showing import Shown
 from artiste_sw.searches.faceted.hits import Hit
+from artiste_sw.searches.faceted.running import Results
 from artiste_sw.searches.faceted.search import Search
 from artiste_sw.vocabulary import ARTISTE, DC
 from artiste_sw.web import iiif, languages, layout
@@ -57,9 +58,7 @@ class Card:
     @property
     def link(self) -> str:
         hit = self.hit
-        if (
-            hit.museum
-        ):  # A peer's IRIs need not resolve, and may lead anywhere. Its server is known.
+        if hit.museum:  # A peer's IRIs may lead anywhere or nowhere, but its server is known.
             path = re.search(r"/((?:work|image)/[^/?#]+)$", hit.work or hit.image)
             return urljoin(hit.museum, path[1]) if path else ""
         place = {"image": self.picture.id} if self.picture and self.is_by_picture else {}
@@ -80,23 +79,19 @@ def cards(
     ]
 
 
-def sheet(hits: list[Hit], peers: Mapping[str, str], missing: Iterable[str]) -> bytes:
+def sheet(collection: Collection, results: Results, peers: Mapping[str, str]) -> bytes:
     """A peer that did not answer gets a last row, lest the sheet pass for whole."""
-    ours = "score", "region", "museum", "link"
     headings = [layout.label(node.value) for node in COLUMNS.values()]
-    headings += [languages.say(f"search.{name}") for name in ours]
-    rows = (_row(Card(hit, peers.get(hit.museum) or hit.museum)) for hit in hits)
-    notes = ([languages.say("search.no-answer", name=peers.get(url) or url)] for url in missing)
-    padded = (note + [""] * (len(headings) - 1) for note in notes)
-    return spreadsheet([map(layout.sentence, headings), *rows, *padded])
-
-
-def _row(card: Card) -> list[str]:
-    hit = card.hit
-    return [
-        *(card.text(key).value for key in COLUMNS),
-        "" if hit.score is None else f"{hit.score:.3f}",
-        ",".join(map(str, hit.region)),
-        card.museum,
-        hit.work or hit.image,
-    ]
+    headings += [languages.say(f"search.{name}") for name in ("score", "region", "museum", "link")]
+    rows = [[layout.sentence(heading) for heading in headings]]
+    server, base = iiif.address(collection), collection.home.base
+    for hit in results.hits:
+        card, iri = Card(hit, peers.get(hit.museum) or hit.museum), hit.work or hit.image
+        score = "" if hit.score is None else f"{hit.score:.3f}"
+        link = server + iri.removeprefix(base) if iri.startswith(base) else card.link or iri
+        record = (card.text(key).value for key in COLUMNS)
+        rows.append([*record, score, ",".join(map(str, hit.region)), card.museum, link])
+    for url in results.missing:
+        note = languages.say("search.no-answer", name=peers.get(url) or url)
+        rows.append([note] + [""] * (len(headings) - 1))
+    return spreadsheet(rows)

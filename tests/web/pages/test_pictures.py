@@ -72,7 +72,7 @@ def test_an_unverified_match_is_only_possible(public, crop, monkeypatch):
 def test_a_picture_of_the_collection_starts_a_search(public, holdings, by, region):
     page = public.search(by=by, picture=image_of(holdings, "A-2") + region)
     assert page.code == 200
-    assert page.all("//input[@name='by'][@checked]/@value")[-1] == by
+    assert page.all("//input[@name='by'][@checked]/@value") == [by]
     assert by == "cracks" or "Meadow" in page.titles  # These pictures have no cracks.
     [example] = page.all("//form//img/@src")
     assert example.startswith("./iiif/") and (region[6:] or "full") in example

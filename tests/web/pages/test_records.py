@@ -105,6 +105,7 @@ def test_text_stays_text_in_the_page_the_query_and_the_sheet(public, holdings):
     assert "unsafe" not in page.reply.headers["Content-Security-Policy"]
     [row] = public.sheet(type=text)
     assert (row["Inventory number"], row["Title"]) == ("A-4", f"'{text}")
+    assert row["Link"] == "http://localhost/work/A-4"
 
 
 def test_the_sheet_has_every_page(public):
@@ -153,3 +154,10 @@ def test_static_files_are_cached_for_good_only_under_their_version(public):
     address = public.open("/").all("//link[@rel='stylesheet']/@href")[0]
     with public.get(address) as versioned, public.get(address.partition("?")[0]) as bare:
         assert (versioned.cache_control.max_age, bare.cache_control.max_age) == (31536000, 0)
+
+
+def test_a_browser_gets_a_page_for_a_withheld_or_unknown_address(public):
+    assert public.get("/work/S-1").mimetype == "text/plain"
+    public.headers["Accept"] = "text/html,*/*;q=0.8"
+    for page in map(public.open, ("/work/S-1", "/nowhere")):
+        assert (page.code, page.texts("//h1")) == (404, ["There is nothing at this address"])
