@@ -13,7 +13,7 @@ from safetensors.numpy import load, save
 from artiste_sw import models
 from artiste_sw.matchers import fusion
 from artiste_sw.matchers.arrays import Array
-from artiste_sw.matchers.meaning import objects
+from artiste_sw.matchers.meaning import objects, vectors
 from artiste_sw.models import networks
 from artiste_sw.operators.algorithm import TRAINED, Algorithm, Description, Trainer
 from artiste_sw.operators.library import Library, Named
@@ -58,7 +58,7 @@ def _apply(model: bytes, features: Array) -> Array:
 FUSION = Algorithm(
     name="Fusion",
     summary="Pixels, regions, objects and concepts, fused by a model trained on this collection",
-    version=f"{fusion.VERSION}+{models.EDITION}",
+    version=f"{fusion.VERSION} {vectors.VERSION} {models.EDITION}",
     row=np.dtype(("<f4", fusion.LENGTH)),
     describe=_describe,
     max_pixels=networks.MAX_PIXELS,
