@@ -230,9 +230,8 @@ if __name__ == "__main__":
         ):
             select(url, "SELECT * { ?work a artiste:Work } LIMIT 1")
             ready, held = time.perf_counter() - start, collection.status()
-            print(
-                f"\n{held.pictures:,} pictures and {held.works:,} records: first answer in {ready:.1f} s"
-            )
+            print(f"\n{held.pictures:,} pictures and {held.works:,} records")
+            print(f"first answer: {ready:.1f} s")
             print(f"{disk(folder) / held.pictures / 1000:.0f} KB a picture, records included")
             settle(url)
             for name in OPTIONS.parts:
