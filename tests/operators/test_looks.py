@@ -1,4 +1,6 @@
+import re
 from decimal import Decimal
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -116,3 +118,14 @@ def test_every_label_of_a_basic_colour_searches_for_it(museum, table):
 def test_any_shape_is_described_in_under_two_kilobytes(shape):
     pixels = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     assert LOOKS.describe(Picture(pixels, *shape[::-1])).rows.nbytes < 2000
+
+
+def test_the_manual_is_right(museum):
+    manual = (Path(__file__).parents[2] / "docs" / "looks.md").read_text()
+    assert f"{LOOKS.row.itemsize:,} bytes" in manual
+    first, second = re.findall(r"```sparql\n(.*?)```", manual, re.DOTALL)
+    assert museum.query(first)[0]["title"].value == "Coffee cup"
+    assert "brun" in [row["name"].value for row in museum.query(second)]
+    table = manual.partition("| Write |")[2].partition("\n\n")[0]
+    for text in re.findall("`(.*?)`", table):
+        assert words.parse(text)
