@@ -25,6 +25,7 @@ REACH = 0.13
 FORGIVEN = [0.15, 0.4], [0, 0.6]
 """For a named colour's chroma, the part of the squared distance to a duller one that is waived."""
 VIVID = 0.36
+"""A chroma at which any member of a family counts fully."""
 OUTSIDER = 0.2
 """What nearness to a family's typical colour is worth in a colour of another name."""
 FULL = 65_535
@@ -46,7 +47,7 @@ def describe(pixels: Array) -> tuple[dict[str, Array], list[Swatch]]:
     histogram = counts.sum(axis=1)
     means = np.rint(cells.means(cell.ravel(), small.reshape(-1, 3))).astype(np.uint8)
     fullest = np.argsort(-histogram, kind="stable")[:KEPT]
-    filled = fullest[histogram[fullest] > 0]
+    present = fullest[histogram[fullest] > 0]
     gaps = space.squared_distances(space.points(means), cells.centres())
     near = np.exp((gaps.min(axis=1, keepdims=True) - gaps) / (2 * SPREAD**2))
     fields = {
@@ -56,7 +57,7 @@ def describe(pixels: Array) -> tuple[dict[str, Array], list[Swatch]]:
         "histogram": _roots(histogram),
         "coherence": _roots(counts.T.ravel()),  # The coherent pixels, then the others.
     }
-    return fields, palette(means[filled], histogram[filled])
+    return fields, palette(means[present], histogram[present])
 
 
 def _roots(counts: Array) -> Array:
@@ -75,9 +76,8 @@ def nearness(colours: Sequence[Colour]) -> Array:
     gaps = space.squared_distances(places[wanted], places)
     # No paint is as vivid as a screen's navy, so the more vivid a colour, the less dullness costs.
     chroma = np.hypot(places[:, 1], places[:, 2])
-    gaps -= (
-        np.interp(chroma[wanted, None], *FORGIVEN) * (chroma[wanted, None] - chroma).clip(0) ** 2
-    )
+    own = chroma[wanted, None]
+    gaps -= np.interp(own, *FORGIVEN) * (own - chroma).clip(0) ** 2
     near = 1 / (1 + (gaps / REACH**2) ** 3)
     for row, gap, colour in zip(near, gaps, colours, strict=True):
         if colour.family:

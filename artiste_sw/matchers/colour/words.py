@@ -49,17 +49,17 @@ def parse(text: str) -> list[Colour]:
 
 
 def _colour(words: list[str]) -> Colour | None:
-    known = [_named().get(word) for word in words]
+    name, known = "".join(words), [_named().get(word) for word in words]
     if len(words) == 1:
-        return known[0] or _numeric(words[0])
+        return known[0] or _tinted().get(name) or _numeric(name)
     are_basic = all(each and each.family for each in known)  # "green yellow" is two colours.
-    return None if are_basic else _named().get("".join(words))
+    return None if are_basic else _tinted().get(name) or _named().get(name)
 
 
 def _unknown(word: str) -> QueryError:
     from difflib import get_close_matches
 
-    guess = "".join(f' (is it "{near}"?)' for near in get_close_matches(word, _named(), 1, 0.8))
+    guess = "".join(f' (is it "{near}"?)' for near in get_close_matches(word, _named(), 1, 0.75))
     return QueryError(
         f'"{word[:40]}" is not a colour{guess}: write a hex value such as "#1f4e8c", a CSS name '
         'such as "navy", or a common colour word in English, French, Italian or German'
@@ -90,17 +90,23 @@ def _words() -> dict[str, Any]:
 def _named() -> dict[str, Colour]:
     from PIL import ImageColor
 
-    css = {name: Colour(_rgb(name)) for name in list(ImageColor.colormap)}
-    named = dict(css)
+    named = {name: Colour(_rgb(name)) for name in list(ImageColor.colormap)}
     for shade, others in _words()["shades"].items():
         named |= dict.fromkeys(others.split(), Colour(_rgb(shade)))
     for family, (typical, others) in _words()["basic"].items():
         named |= dict.fromkeys([family, *others.split()], Colour(_rgb(typical), family))
+    return named
+
+
+@cache
+def _tinted() -> dict[str, Colour]:
+    """Each name with "light" or "dark" before or after it. CSS's value stands, if it has one."""
     tinted = {}
     for tint, (grey, share) in TINTS.items():
-        for name, colour in named.items():
+        for name, colour in _named().items():
             mixed = Colour(tuple(round(level + share * (grey - level)) for level in colour.rgb))
-            mixed = css.get(tint + (colour.family or name), mixed)
+            if (css := tint + (colour.family or name)) != "darkgrey":  # It is lighter than grey.
+                mixed = _named().get(css, mixed)
             for word in _words()[tint].split():
                 tinted[word + name] = tinted[name + word] = mixed
-    return tinted | named
+    return tinted

@@ -25,6 +25,8 @@ from artiste_sw.matchers.colour.words import Colour, parse
         ("dunkelblau", ["00008b"]),
         ("verde chiaro", ["90ee90"]),
         ("Hellgrün", ["90ee90"]),
+        ("dark gray, gris foncé, dunkelgrau", ["464646"]),
+        ("darkgray", ["a9a9a9"]),
         ("dark navy", ["000046"]),
         ("terre d’ombre", ["5c4630"]),
         ("navy, gold and #fff", ["000080", "ffd700", "ffffff"]),
@@ -67,6 +69,8 @@ def test_what_is_no_colour_is_refused(text):
 def test_a_slip_gets_a_guess():
     with pytest.raises(QueryError, match=r'"turqoise" is not a colour \(is it "turquoise"\?\)'):
         parse("red turqoise")
+    with pytest.raises(QueryError, match=r'is it "purple"'):
+        parse("blurple")
 
 
 @pytest.mark.parametrize("text", ["red " * 200, " ".join(f"#{n}00" for n in "0123456789abc")])
