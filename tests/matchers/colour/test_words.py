@@ -69,8 +69,8 @@ def test_what_is_no_colour_is_refused(text):
 def test_a_slip_gets_a_guess():
     with pytest.raises(QueryError, match=r'"turqoise" is not a colour \(is it "turquoise"\?\)'):
         parse("red turqoise")
-    with pytest.raises(QueryError, match=r'is it "purple"'):
-        parse("blurple")
+    with pytest.raises(QueryError, match="is not a colour: write"):  # No made-up compound.
+        parse("tealpalex")
 
 
 @pytest.mark.parametrize("text", ["red " * 200, " ".join(f"#{n}00" for n in "0123456789abc")])
