@@ -7,10 +7,7 @@ from pyoxigraph import Literal, NamedNode
 
 from artiste_sw.iiif import records, showing
 from artiste_sw.iiif.records import Field, Link, Record, Texts, View
-from artiste_sw.operators import registry
 from artiste_sw.operators.cracks.statements import MEMBERSHIPS
-from artiste_sw.operators.library import Library
-from artiste_sw.operators.operator import Comparison
 from artiste_sw.sparql.opening import latest_library
 from artiste_sw.store.graphs import Graphs, Subject
 from artiste_sw.vocabulary import ARTISTE, DC
@@ -51,8 +48,6 @@ class Exhibit(NamedTuple):
     findings: Findings | None
     works: list[Link]
     """Those that the picture shows."""
-    functions: list[str]
-    """The comparisons that work here."""
 
 
 class Card(NamedTuple):
@@ -71,14 +66,14 @@ def exhibit(folder: str, is_public: bool, kind: str, name: str, image: str) -> l
         record.views, key=lambda v: (image not in (v.iri, v.shown.id), not v.shown.is_visible)
     )
     if not views:
-        return [Exhibit(record, None, None, [], [])]
+        return [Exhibit(record, None, None, [])]
     graphs, node = library.graphs, NamedNode(views[0].iri)
     works = [
         records.link(graphs, work)
         for work in showing.works_of(graphs, node)
         if isinstance(work, NamedNode)
     ]
-    return [Exhibit(record, views[0], _findings(graphs, node), works, _functions(library))]
+    return [Exhibit(record, views[0], _findings(graphs, node), works)]
 
 
 def cards(folder: str, is_public: bool, works: Sequence[str]) -> dict[str, Card] | None:
@@ -136,14 +131,3 @@ def _number(graphs: Graphs, node: Subject, attribute: NamedNode) -> float | None
         except ValueError:
             continue
     return None
-
-
-def _functions(library: Library) -> list[str]:
-    manifest = library.snapshot.manifest
-    usable = {each.name for each in registry.enabled(manifest)} - manifest.unavailable.keys()
-    return [
-        operator.name
-        for operator in registry.operators().values()
-        if isinstance(operator, Comparison)
-        and all(each.name in usable for each in operator.default.algorithms)
-    ]

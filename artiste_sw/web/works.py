@@ -1,6 +1,5 @@
 """The page of a work, and of a picture."""
 
-import json
 import re
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -18,13 +17,13 @@ from artiste_sw.iiif.records import Texts, View
 from artiste_sw.iiif.showing import Shown
 from artiste_sw.pictures import Box
 from artiste_sw.searches import find
+from artiste_sw.searches.faceted.hits import bindings
 from artiste_sw.sparql.messages import Request
 from artiste_sw.vocabulary import ARTISTE, DC
 from artiste_sw.web import access, iiif, languages, layout
+from artiste_sw.web.pages.offers import offers
 
-SEARCHES = {"identify": "partOf"} | {
-    kind: find.SEARCHES[kind] for kind in ("similar", "colour", "texture", "cracks")
-}
+SEARCHES = "identify", "similar", "colour", "texture", "cracks"
 LIKENESS, SIMILAR_WORKS = "similar", 10
 VIEWER_STYLE = "'sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE='"
 """Of the one style element that OpenSeadragon adds."""
@@ -47,7 +46,7 @@ def page(collection: Collection, kind: str, name: str) -> Response | None:
         return None
     exhibit: Exhibit = found[0]
     record, view = exhibit.record, exhibit.view
-    region = None
+    offered, region = offers(collection).by_picture, None
     if view and chosen in ("", view.iri, view.shown.id):
         region = _region(request.args.get("xywh", fragment), view.shown)
     return layout.render(
@@ -59,8 +58,10 @@ def page(collection: Collection, kind: str, name: str) -> Response | None:
         crack_colours=COLOURS,
         region=region,
         source=view and information(layout.root(), view.shown.reduced()),
-        searches=_searches(view, region, exhibit.functions) if view else {},
-        similar=_similar(collection, exhibit),
+        searches=_searches(view, region, [kind for kind in SEARCHES if kind in offered])
+        if view
+        else {},
+        similar=_similar(collection, exhibit) if LIKENESS in offered else [],
         iri=collection.home.base + record.path,
         **exhibit._asdict(),
     )
@@ -84,24 +85,23 @@ def _region(written: str, shown: Shown) -> Box | None:
     return box if min(box.width, box.height) > 0 else None
 
 
-def _searches(view: View, region: Box | None, functions: list[str]) -> dict[str, str]:
+def _searches(view: View, region: Box | None, kinds: list[str]) -> dict[str, str]:
     picture = view.iri + (f"#xywh={','.join(map(str, region))}" if region else "")
     return {
         kind: f"{layout.root()}search?{urlencode({'by': kind, 'picture': picture})}"
-        for kind, function in SEARCHES.items()
-        if function in functions
+        for kind in kinds
     }
 
 
 def _similar(collection: Collection, exhibit: Exhibit) -> list[Neighbour] | None:
     """None if the search failed, which must not cost the reader the record."""
-    if not exhibit.view or SEARCHES[LIKENESS] not in exhibit.functions:
+    if not exhibit.view:
         return []
     is_public = access.is_public()
 
     def select(query: str) -> list[find.Row]:
-        answer = json.loads(collection.answer(Request(query, is_public=is_public)).body)
-        return [{n: term["value"] for n, term in r.items()} for r in answer["results"]["bindings"]]
+        rows = bindings(collection.answer(Request(query, is_public=is_public)))
+        return [{name: term["value"] for name, term in row.items()} for row in rows]
 
     own = {view.iri for view in exhibit.record.views} | {work.iri for work in exhibit.works}
     try:

@@ -43,6 +43,13 @@ def test_the_address_chooses_a_picture_and_a_region(page, ids):
     assert opened("xywh=<b>") == (ids["OPEN"], None)
 
 
+def test_the_links_to_the_data_give_data_to_a_browser(page, public):
+    links = page("/work/KEPT").xpath("//div[@class='work-record']/ul//a/@href")
+    replies = [public.get(link[2:], headers={"Accept": "text/html"}) for link in links]
+    linked = "application/ld+json"
+    assert [reply.mimetype for reply in replies] == [linked, "text/turtle", linked, "image/jpeg"]
+
+
 def test_only_searches_that_work_are_offered(page):
     links = page("/work/OPEN").xpath("//nav[@id='searches']/a/text()")
     assert links == ["Colours", "Texture"]
