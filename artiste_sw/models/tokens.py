@@ -1,26 +1,22 @@
-"""SigLIP's tokenizer, without its 256,000 entries in memory.
+"""SigLIP's byte-pair tokenizer, with its 256,000 entries left on disk.
 
-A merge can only apply to a text that contains its result. So the entries stay on disk, and each
-text gets a tokenizer made of the few that occur in it.
+Loading them would cost every worker over a second. A text needs a few hundred look-ups.
 """
 
 import json
 import sqlite3
 import unicodedata
 from contextlib import closing
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
-
-from tokenizers import Tokenizer
-from tokenizers.models import BPE
 
 from artiste_sw.errors import LimitError
 from artiste_sw.models.folder import TOKENS
 
 _PADDING, _END = 0, 1
-_LONGEST_PIECE, _MOST_CHARACTERS = 31, 1000
+_MOST_CHARACTERS = 1000
 _TOO_LONG = f"the description is too long: the model reads {TOKENS - 1} tokens, about 40 words"
-_BYTES = "\t", *(f"<0x{byte:02X}>" for byte in range(256))
-"""They spell any other character. The tab stands for its own byte."""
 
 
 def write(source: Path, target: Path) -> None:
@@ -40,14 +36,30 @@ def numbers(table: Path, text: str) -> list[int]:
     if len(text) > _MOST_CHARACTERS:
         raise LimitError(_TOO_LONG)
     text = "▁".join(unicodedata.normalize("NFC", text).lower().split())
-    spans = {text[at : at + n + 1] for at in range(len(text)) for n in range(_LONGEST_PIECE)}
-    wanted = [json.dumps([*spans, *_BYTES])]
-    among = "WHERE piece IN (SELECT value FROM json_each(?))"
     with closing(sqlite3.connect(f"{table.absolute().as_uri()}?immutable=1", uri=True)) as database:
-        pieces = dict(database.execute(f"SELECT piece, id FROM pieces {among}", wanted))
-        found = database.execute(f"SELECT piece, cut FROM merges {among} ORDER BY rank", wanted)
-        merges = [(piece[:cut], piece[cut:]) for piece, cut in found]
-    ids = Tokenizer(BPE(pieces, merges, byte_fallback=True)).compile().encode(text).ids
-    if len(ids) >= TOKENS:
+        found = [number for piece in _pieces(database, text) for number in _spelt(database, piece)]
+    if len(found) >= TOKENS:
         raise LimitError(_TOO_LONG)
-    return [*ids, _END, *[_PADDING] * TOKENS][:TOKENS]
+    return [*found, _END, *[_PADDING] * TOKENS][:TOKENS]
+
+
+def _pieces(database: sqlite3.Connection, text: str) -> list[str]:
+    """Join the neighbours whose merge ranks first, for as long as any has one."""
+
+    @cache
+    def ranks(left: str, right: str) -> list[tuple[int]]:
+        asked = "SELECT rank FROM merges WHERE piece = ? AND cut = ?"
+        return database.execute(asked, [left + right, len(left)]).fetchall()
+
+    pieces = list(text)
+    while merges := [(rank, at) for at, two in enumerate(pairwise(pieces)) for rank in ranks(*two)]:
+        _, at = min(merges)
+        pieces[at : at + 2] = [pieces[at] + pieces[at + 1]]
+    return pieces
+
+
+def _spelt(database: sqlite3.Connection, piece: str) -> list[int]:
+    """A character that has no entry is spelt in bytes."""
+    if entry := database.execute("SELECT id FROM pieces WHERE piece = ?", [piece]).fetchone():
+        return list(entry)
+    return [number for byte in piece.encode() for number in _spelt(database, f"<0x{byte:02X}>")]
