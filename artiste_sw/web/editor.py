@@ -88,9 +88,9 @@ def examples(folder: str, is_public: bool) -> list[Example] | None:
 
 def _some_picture(graphs: Graphs) -> NamedNode | None:
     """Of a work with a title if there is one, since most examples ask for that."""
-    links = graphs.triples(None, ARTISTE.primaryImage)
+    titled = (f.subject for f in graphs.triples(None, DC.title) if isinstance(f.subject, NamedNode))
     pictures = chain(
-        (link.object for link in links if any(graphs.triples(link.subject, DC.title))),
+        (image for work in titled for image in graphs.values(work, ARTISTE.primaryImage)),
         (fact.subject for fact in graphs.triples(None, RDF.type, ARTISTE.Image)),
     )
     held = (p for p in pictures if isinstance(p, NamedNode) and graphs.values(p, ARTISTE.width))

@@ -104,5 +104,6 @@ def test_a_chart_s_query_runs_in_the_editor(page, check_accessibility):
     expect(chart.get_by_role("row", name="artiste-sw")).to_contain_text("20%")
     check_accessibility(page)
     chart.get_by_role("link", name="Open in the editor").click()
+    expect(page.locator(".CodeMirror")).to_contain_text("GROUP BY ?maker")
     page.get_by_role("button", name="Run").click()
     expect(page.locator("#results")).to_contain_text("artiste:SpiderWeb")

@@ -71,8 +71,8 @@ def test_staff_get_all_of_them(client, collection):
 def test_bars_show_the_shares_and_mark_those_of_few_works(client):
     hals, exekias = chart(client, "cracks-by-maker").xpath(".//div[@class='bars']/svg")
     assert [(float(rect.get("x")), float(rect.get("width"))) for rect in hals] == [
-        (0, 80),
-        (80, 20),
+        (0, 20),
+        (20, 80),
     ]
     assert (hals.get("class"), exekias.get("class")) == (None, "few")
 
