@@ -117,7 +117,7 @@ def test_catalogue_text_stays_text(page_at, empty):
         page.get_by_label("Object type").select_option(text)
         page.get_by_role("searchbox").fill(text)
         page.get_by_role("button", name="Apply").click()
-        expect(page).to_have_title(f"{text} · artiste")
+        expect(page).to_have_title(f"{text} · 1 work · artiste")
         expect(titles(page)).to_have_text([text])
         expect(page.locator("main img, main script, .card a")).to_have_count(0)
     finally:

@@ -18,7 +18,7 @@ MOST_LISTED, MOST_RANKED = 10_000, 1_000
 """How far one can page: through works that all match, and down a ranking by likeness."""
 MOST_DATES_COUNTED = 1_000
 """Counting within a range of years costs a look-up for each work outside it too."""
-MOST_GOOD, GOOD = 100, 0.8
+MOST_GOOD, GOOD = 100, 0.7
 """The good matches, which can be sorted by date, have this share of the best score."""
 MOST_POSSIBLE, POSSIBLE = 3, 0.35
 """Unverified candidates from this score up are shown for a person to judge."""

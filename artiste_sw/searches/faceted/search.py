@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pyoxigraph import Literal, NamedNode
 
-from artiste_sw.searches.find import Example
+from artiste_sw.searches.find import PICTURE_SEARCHES, Example
 
 Value = NamedNode | Literal
 IDENTIFY = "identify"
@@ -65,3 +65,18 @@ class Search:
     @property
     def is_identification(self) -> bool:
         return self.likeness is not None and self.likeness.function == IDENTIFY
+
+    @property
+    def verifies(self) -> bool:
+        """Whether it finds the very work, and does not rank by likeness."""
+        identifying = IDENTIFY, *PICTURE_SEARCHES.values()
+        return self.likeness is not None and self.likeness.function in identifying
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether the comparison leaves some of this museum's pictures out."""
+        return bool(self.is_about_works or self.classes or self.also or not self.here)
+
+    @property
+    def is_browsing(self) -> bool:
+        return not (self.is_about_works or self.is_about_pictures or self.peers)

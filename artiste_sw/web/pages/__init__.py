@@ -12,7 +12,6 @@ from artiste_sw.errors import ArtisteError, PictureError
 from artiste_sw.searches.faceted import running
 from artiste_sw.searches.faceted.hits import region_in
 from artiste_sw.searches.faceted.preview import preview
-from artiste_sw.searches.faceted.running import Results
 from artiste_sw.searches.faceted.search import Search
 from artiste_sw.searches.status import status
 from artiste_sw.sparql.messages import Answer, Request
@@ -20,6 +19,7 @@ from artiste_sw.store import uploads
 from artiste_sw.web import access, editor, iiif, languages, layout
 from artiste_sw.web.pages import cards
 from artiste_sw.web.pages.form import Form
+from artiste_sw.web.pages.headline import headline
 from artiste_sw.web.remembered import remembered
 
 PAGE = 48
@@ -46,6 +46,7 @@ def _search(collection: Collection) -> Response:
         form,
         search=search,
         results=results,
+        headline=headline(form, search, results),
         cards=cards.cards(collection, search, results.hits, form.peers),
         depth=running.depth(search),
         with_prefixes=editor.with_prefixes,
@@ -110,7 +111,7 @@ def _fault(form: Form, error: ArtisteError | HTTPException) -> Response:
     if isinstance(error, Gone):
         del form.fields["picture"]
     message = error.description if isinstance(error, HTTPException) else str(error)
-    return _page(form, code, fault=layout.sentence(message or ""), results=Results())
+    return _page(form, code, fault=layout.sentence(message or ""))
 
 
 def _page(form: Form, code: int = 200, **values: Any) -> Response:

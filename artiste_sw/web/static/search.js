@@ -43,16 +43,19 @@
         if (name === "drop" && event.dataTransfer.files.length) searchWith(event.dataTransfer.files);
       });
     }
-    // Arrow keys only move the choice, so that a keyboard can pass over the ways.
-    for (const way of form.querySelectorAll(".picture .chip")) {
-      way.addEventListener("click", (event) => {
-        if (!event.detail || !form.elements.picture.value) return;
-        event.preventDefault();
-        way.control.checked = true;
-        form.requestSubmit();
+  }
+
+  // A click searches anew. Keys only move the choice, so that a keyboard can pass over it.
+  function searchOnClick(labels, isReady) {
+    for (const label of form.querySelectorAll(labels)) {
+      label.addEventListener("click", ({ detail }) => {
+        if (detail && isReady()) setTimeout(() => form.requestSubmit());
       });
     }
   }
+  searchOnClick(".picture .chip", () => form.elements.picture.value);
+  searchOnClick(".scopes fieldset label", () => form.elements.q.value);
+  searchOnClick(".scopes > label", () => document.querySelector(".results.asked"));
 
   const picker = form.querySelector(".mix input[type=color]");
   if (picker) {

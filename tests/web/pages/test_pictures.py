@@ -49,6 +49,15 @@ def test_a_miss_says_what_was_searched(public, stranger):
     assert "against 4 pictures. 61 works have no picture" in note
 
 
+def test_a_miss_is_no_verdict_while_indexing_is_incomplete(public, stranger, holdings, monkeypatch):
+    monkeypatch.setattr(holdings, "pending", lambda: 77)
+    page = public.post(stranger)
+    assert page.heading == "Not found so far"
+    assert page.texts("//p[@role='status']") == [
+        "Indexing is incomplete, so a search may miss some pictures."
+    ]
+
+
 def test_a_withheld_work_is_found_by_staff_alone(public, staff, crop, holdings):
     assert staff.post(crop("S-1")).titles == ["Secret harbour"]
     assert public.post(crop("S-1")).heading == "Not in this collection"
