@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from pyoxigraph import Literal
 
+from artiste_sw.indexes.words import words_of
 from artiste_sw.searches.faceted.search import NEWEST, Likeness, Search, Value
 from artiste_sw.searches.find import PICTURE_SEARCHES
 from artiste_sw.vocabulary import ARTISTE
@@ -95,11 +96,8 @@ class Query:
         elif lines or search.words or search.maker or kind or not self._years(is_led=False):
             lines.append("?work a artiste:Work .")
         lines += self._years(is_led=bool(lines))
-        for attribute, text in (("creator", search.maker), ("type", kind)):
-            if text:
-                words = (f"{attribute}:{word}" for word in re.findall(r'[^\s"“”„«»]+', text))
-                lines.append(f"FILTER({_mentions(' '.join(words))})")
-        return lines
+        named = ("creator", search.maker), ("type", kind)
+        return lines + [f"FILTER({_mentions(_within(*each))})" for each in named if each[1]]
 
     def _years(self, *, is_led: bool) -> list[str]:
         """Looked up for each work that other patterns lead to, or else scanned."""
@@ -147,6 +145,12 @@ def _call(likeness: Likeness) -> str:
 
 def _mentions(words: str) -> str:
     return f"artiste:mentions({Literal(words)}, ?work)"
+
+
+def _within(attribute: str, text: str) -> str:
+    """Before mere punctuation, the attribute's name would be taken for a word."""
+    pieces = filter(words_of, re.findall(r'[^\s"“”„«»]+', text))
+    return " ".join(f"{attribute}:{piece}" for piece in pieces) or text
 
 
 def _name(name: str) -> str:

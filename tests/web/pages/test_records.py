@@ -33,6 +33,7 @@ def test_words_rank_works_and_show_their_scores(staff):
     ("fields", "titles"),
     [
         ({"maker": "rembrandt van rijn"}, {"Harbour"}),
+        ({"maker": "Rijn - Rembrandt"}, {"Harbour"}),
         ({"maker": "harbour"}, set()),
         ({"maker": '"Monet"', "q": "harbour"}, {"Harbour by night"}),
         ({"type": "painting"}, {"Harbour", "Meadow"}),
