@@ -181,7 +181,9 @@ def trial(command: str, undisturbed: dict, rng: random.Random) -> str:
     steps, after = undisturbed[command]
     with_copy = command == "backup" and rng.random() < 0.5
     reset(with_copy)
-    before = look(command)
+    if (start := (command, with_copy)) not in undisturbed:
+        undisturbed[start] = look(command)
+    before = undisturbed[start]
     was_killed, left = is_killed(command, steps, rng), look(command)
     assert was_killed or left == after, "an acknowledged write is missing"
     if left not in (before, after):
@@ -210,6 +212,8 @@ def main() -> None:
         for _, command in zip(range(options.kills), cycle(options.commands)):
             tries = (trial(command, undisturbed, rng) for _ in count())
             outcomes[command, next(filter(None, tries))] += 1
+            print(".", end="", file=sys.stderr, flush=True)
+    print(file=sys.stderr)
     for (command, outcome), kills in sorted(outcomes.items()):
         print(f"{command:8} {kills:4} left it {outcome}")
     print(f"{outcomes.total()} kills; nothing was lost")

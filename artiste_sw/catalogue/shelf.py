@@ -14,6 +14,7 @@ from artiste_sw.catalogue import names
 from artiste_sw.catalogue.mapping import Mapping
 from artiste_sw.errors import CatalogueError
 from artiste_sw.shipped import MAPPINGS
+from artiste_sw.store import disk
 from artiste_sw.store.home import Home
 
 
@@ -78,6 +79,5 @@ class Shelf:
         if is_new and all(mapping.name != other.name for other in self.edited):
             self.folder.mkdir(exist_ok=True)
             if not file.exists() or file.read_bytes() != _stamped(mapping.toml).encode():
-                (new := file.with_suffix(".new")).write_bytes(_stamped(mapping.toml).encode())
-                new.replace(file)
+                disk.replace(file, _stamped(mapping.toml).encode())
         return file

@@ -4,13 +4,16 @@ Every command loads this module, so the readers are imported only when records a
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pyoxigraph import NamedNode
 
 from artiste_sw.catalogue.formats import RECORD_SUFFIXES
+from artiste_sw.errors import CollectionError
 from artiste_sw.ingest import links
 from artiste_sw.ingest.report import Report
 from artiste_sw.store.writer import NothingToPublish, Transaction, Writer
@@ -37,12 +40,24 @@ def add_records(
     from artiste_sw.ingest.record_import import SourceImport
 
     with (
+        _untold_unless_written(report),
         writer.transaction() as transaction,
         TemporaryDirectory(dir=writer.home.scratch) as scratch,
     ):
         job = SourceImport(transaction, Path(os.path.abspath(path)), report, Path(scratch))  # noqa: PTH100
         if not job.run(mapping, source, sync=sync, force=force, dry_run=dry_run, restore=restore):
             raise NothingToPublish
+
+
+@contextmanager
+def _untold_unless_written(report: Report) -> Iterator[None]:
+    """Records that a full disk kept out must not be counted as added."""
+    before = {name: copy(value) for name, value in vars(report).items()}
+    try:
+        yield
+    except CollectionError:
+        vars(report).update(before)
+        raise
 
 
 def remove_works(transaction: Transaction, works: Iterable[NamedNode]) -> None:

@@ -1,0 +1,54 @@
+"""Collections that earlier releases wrote, made by scripts/keep_format.py."""
+
+import io
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from artiste_sw import Collection
+from artiste_sw.errors import CollectionError
+from artiste_sw.store.home import FORMAT
+
+TITLES = "SELECT ?title { ?work a artiste:Work ; dc:title ?title }"
+
+
+def unpacked(number, folder):
+    with tarfile.open(Path(__file__).with_name("formats") / f"{number}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_collection_of_each_format_opens_whole(number, tmp_path, table, monkeypatch):
+    monkeypatch.setenv("ARTISTE_MODELS", str(tmp_path / "none"))
+    with Collection(folder := unpacked(number, tmp_path / "c"), timeout=120) as old:
+        titles = [("A loan",), ("Triangles at noon",), ("Triangles by night",)]
+        assert table(old, TITLES) == titles
+        assert old.query('ASK { GRAPH <urn:notes> { <urn:room> rdfs:label "Salle 1"@fr } }')
+        assert old.query("ASK { ?work dc:identifier 'F-1' ; artiste:latestYear 1650 }")
+        assert [found.record["identifier"] for found in old.find("words", "night")] == ["F-2"]
+        assert old.withholding_rules() == ["F-3"]
+        assert (old.status().pictures, old.status(public=True).pictures) == (3, 2)
+        assert old.peers().names == {"https://peer.example/sparql": "A peer"}
+
+        # This describes the pictures again, for any algorithm that is newer than they are.
+        report = old.add(folder / "pictures", folder / "works.csv", jobs=1)
+        assert (report.refused, report.pictures_added, report.records_added) == ([], 0, 0)
+        assert table(old, TITLES) == titles
+        with Image.open(folder / "pictures" / "F-2.png") as picture:
+            picture.crop((20, 10, 180, 140)).save(detail := io.BytesIO(), "PNG")
+        assert [found.file for found in old.find("detail", detail.getvalue())] == ["F-2.png"]
+        assert old.query("""ASK { ?image artiste:fileName "F-1.png"
+            FILTER(artiste:crackClass(?image) = artiste:Rectangular) }""")
+
+
+def test_a_newer_format_is_refused_untouched_whatever_it_holds(tmp_path):
+    unpacked(FORMAT, tmp_path)
+    (tmp_path / "collection.json").write_text(json.dumps({"format": FORMAT + 1}))
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    with pytest.raises(CollectionError, match="upgrade artiste-sw"):
+        Collection(tmp_path)
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
