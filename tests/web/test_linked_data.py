@@ -118,3 +118,14 @@ def test_exports_read_back(moved, artiste, tmp_path):
 def test_a_link_can_choose_the_format(server):
     reply = server.get("/work/1990%2F1?format=jsonld", headers={"Accept": "text/html"})
     assert reply.headers["Content-Type"] == "application/ld+json"
+
+
+def test_the_search_page_holds_under_the_proxy_s_path(server):
+    reply = server.post("/lod/art/search", data={"q": "day"}, follow_redirects=True)
+    assert reply.url == f"{server.url}/lod/art/search?q=day"
+    links = html.fromstring(reply.text).xpath("//link/@href | //@src | //main//a/@href")
+    addresses = {urljoin(str(reply.url), link) for link in links}
+    assert f"{server.url}/lod/art/work/1990%2F1" in addresses
+    assert {
+        (a.startswith(f"{server.url}/lod/art/"), server.get(a).status_code) for a in addresses
+    } == {(True, 200)}
