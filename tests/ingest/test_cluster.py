@@ -14,7 +14,8 @@ from artiste_sw.ingest import cluster
 from artiste_sw.store.files import File
 
 DESCRIPTORS = """SELECT ?file ?algorithm ?data { ?image artiste:fileName ?file
-    GRAPH ?g { [] artiste:describes ?image ; artiste:algorithm ?algorithm ; artiste:data ?data } }"""
+    GRAPH ?g { [] artiste:describes ?image ; artiste:algorithm ?algorithm ; artiste:data ?data }
+}"""
 
 
 @pytest.fixture(scope="module")
