@@ -1,6 +1,7 @@
 """A snapshot as the operators see it: pictures by IRI, their descriptors, and the indexes."""
 
 import re
+from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -39,6 +40,10 @@ class Library:
     @cached_property
     def text(self) -> TextIndex:
         return TextIndex(self.snapshot)
+
+    @cached_property
+    def works_mentioning(self) -> Callable[[str], Mapping[str, float]]:
+        return lru_cache(maxsize=4)(self.text.search)
 
     def index(self, algorithm: Algorithm) -> Index:
         if algorithm not in self._indexes:

@@ -63,7 +63,7 @@ class Calls:
         self.on_miss: Callable[[Method, str, str], None] = self.compare_now
         self.searches: dict[tuple[Method, str], Search] = {}
         self.picture = cache(self._picture)
-        self.works_mentioning = cache(lambda words: library.text.search(words))
+        self.works_mentioning = cache(lambda words: library.works_mentioning(words))
         self._finders: dict[tuple[Method, str], Finder] = {}
 
     def functions(self) -> Functions:

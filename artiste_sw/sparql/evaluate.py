@@ -14,7 +14,7 @@ from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, Store, seria
 
 from artiste_sw.errors import LimitError, QueryError
 from artiste_sw.matchers.identify import rehearsal
-from artiste_sw.operators import query_pictures, registry
+from artiste_sw.operators import meaning, query_pictures, registry
 from artiste_sw.operators.library import Library
 from artiste_sw.sparql.calls import Calls
 from artiste_sw.sparql.messages import Answer, Request
@@ -35,6 +35,7 @@ def warm_up() -> None:
         check_upload(cv2.imencode(suffix, np.zeros((8, 8), np.uint8))[1].tobytes(), 64)
     with disk.Hold(Path(__file__).parent, exclusive=True):
         rehearsal.run(np.random.default_rng(0))
+        meaning.warm_up()
 
 
 def check_upload(data: bytes, most_pixels: int) -> None:

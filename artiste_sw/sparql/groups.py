@@ -6,7 +6,7 @@ filters reject can never reach the answer, whatever surrounds the group.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from artiste_sw.operators.operator import WordSearch
 from artiste_sw.sparql.outline import (
@@ -146,6 +146,12 @@ class Group:
         limit = next((b for a, b in pairwise(after) if a.is_("LIMIT")), None)
         is_ordered = self._is_score(after[3:4], site)
         return int(limit.word) if is_ordered and limit and limit.word.isdecimal() else None
+
+    @property
+    def tie_keys(self) -> list[str]:
+        """The words of the sort keys that follow the score's, in a SELECT that has a `top`."""
+        after = [node for node in self.around if node.start > self.braces.start][4:]
+        return [node.word for node in takewhile(lambda n: not n.is_("LIMIT", "OFFSET"), after)]
 
     def _is_score(self, nodes: Nodes, site: Site) -> bool:
         """Whether an expression is this call, or a variable that only this call binds."""

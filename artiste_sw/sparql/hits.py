@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from heapq import nsmallest
 from itertools import accumulate
 from typing import Self
 
@@ -24,13 +25,16 @@ class Hits:
     """Best first."""
     row: Callable[[int], tuple[str, ...]]
     """The IRIs at a rank. Only the rows that are used are ever made."""
+    is_ranked: bool = True
+    """False if the scores only bound those of the rows."""
 
     @classmethod
     def of(cls, names: dict[int, str], runs: list[Scored]) -> Self:
         """`names` has the variable for the example under 0, and for the target under 1."""
         scores = np.concatenate([np.zeros(0), *(run[2] for run in runs)])
         starts = list(accumulate((len(run[2]) for run in runs), initial=0))
-        order = np.argsort(-scores)[: np.count_nonzero(scores > 0)]
+        order = np.flatnonzero(scores > 0)
+        order = order[np.argsort(-scores[order])]
 
         def row(rank: int) -> tuple[str, ...]:
             run = bisect(starts, at := int(order[rank])) - 1
@@ -44,6 +48,15 @@ class Hits:
 
     def at_least(self, floor: float) -> Self:
         return replace(self, scores=self.scores[self.scores >= floor])
+
+    def best(self, count: int, tie_keys: Sequence[str]) -> Self:
+        """Those that can come first, where the words `tie_keys` sort the rows of equal score."""
+        best = self.at_least(last := self.scores[count - 1])
+        if len(best) == count or (tie_keys and [tie_keys[0]] != self.names):
+            return best
+        above = int(np.count_nonzero(best.scores > last))
+        ranks = [*range(above), *nsmallest(count - above, range(above, len(best)), key=self.row)]
+        return replace(self, scores=self.scores[:count], row=lambda rank: self.row(ranks[rank]))
 
     def values(self) -> str:
         rows = dict.fromkeys(map(self.row, range(len(self))))

@@ -51,7 +51,7 @@ class Planner:
                     unplanned.remove(site)
                     found |= {site: hits.at_least(group.floor(site) or 0)} if hits.names else {}
             for site, hits in found.items():
-                if limit := group.top(site):
+                if hits.is_ranked and (limit := group.top(site)):
                     rankings[group] = hits, limit
             narrowings = (hits for site, hits in found.items() if group.floor(site) is not None)
             if few := [hits for hits in narrowings if len(hits) <= MOST]:
@@ -81,7 +81,7 @@ class Planner:
         prologue, stretch = ("", ()) if is_whole else (self._prologue, group.stretch)
         count, most = max(2 * limit, 50), min(len(leads.get(group, hits)), MOST)
         while count < min(len(hits), most):
-            best = hits.at_least(hits.scores[count - 1])  # Later sort keys decide between equals.
+            best = hits.best(count, group.tie_keys)
             if len(best) > most:
                 break
             rows = self.engine.query(f"{prologue} {self._led_by(leads | {group: best}, *stretch)}")
@@ -131,7 +131,7 @@ class Planner:
         hits = Hits.of({at: names[at] for at in led}, runs)
         if len(led) == 1 and len((targets, examples)[led[0]]) > 1:
             # The other argument varies too, so these rows bound the scores but do not order them.
-            hits.scores = np.ones(len(hits))
+            hits.scores, hits.is_ranked = np.ones(len(hits)), False
         return hits
 
     def _by_words(self, group: Group, sites: list[Site]) -> Iterator[tuple[Site, Hits]]:

@@ -142,6 +142,16 @@ def test_a_filter_on_the_score_narrows_the_query_to_the_hits(world):
     assert plan(library, text).count("/image/") == 3
 
 
+@pytest.mark.parametrize(
+    ("keys", "listed"), [("?w", 50), ("?w ?t", 50), ("DESC(?w)", 58), ("?t", 58)]
+)
+def test_equal_scores_are_cut_only_in_the_order_that_the_query_gives_them(world, keys, listed):
+    text = f"""SELECT ?w {{ ?w dc:title ?t BIND(artiste:mentions("study", ?w) AS ?s) FILTER(?s > 0)
+        }} ORDER BY DESC(?s) {keys} LIMIT 20"""
+    assert plan(world[0], text).count("/work/") == listed
+    assert run(world[0], text) == run(world[0], text, planned=False)
+
+
 def test_a_subquery_is_narrowed_to_its_best_hits(world):
     library, picture = world
     text = f"""SELECT * {{ {{ SELECT ?i {{ ?i a artiste:Image
