@@ -18,8 +18,8 @@ def labels(folder: str, is_public: bool) -> Labels | None:
     for kind in (RDF.Property, OWL.ObjectProperty, OWL.DatatypeProperty):
         terms |= {triple.subject for triple in graphs.triples(None, RDF.type, kind)}
     found: Labels = {}
-    for term in terms:
+    for term in (term for term in terms if isinstance(term, NamedNode)):
         for text in graphs.values(term, RDFS.label):
-            if isinstance(term, NamedNode) and isinstance(text, Literal):
+            if isinstance(text, Literal):
                 found.setdefault(term.value, {})[text.language or ""] = text.value
     return found
