@@ -50,13 +50,16 @@ class Plan:
 
     def _sort_rdf(self, graph: RdfFiles) -> None:
         concepts, subjects = graph.count(SKOS.Concept), graph.count(None)
+        if not subjects:
+            self.not_records.append((graph.path, "read as RDF, it states nothing"))
+            return
         match = self._match(graph)
         has_works = bool(match and match[0].records) or graph.has_titles()
         if (graph.count(ARTISTE.Work) and not self._named) or (
             concepts * 2 >= subjects and not has_works
         ):
             self.as_is = graph.subjects()
-        elif subjects:
+        else:
             # Of a catalogue that brings its own thesaurus, only the thesaurus escapes the mapping.
             self.as_is = graph.subjects(skos_only=True)
             if has_works or concepts < subjects / 10:

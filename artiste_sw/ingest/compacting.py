@@ -31,10 +31,11 @@ def compact(home: Home, patience: float) -> Compacted:
         uploads.sweep(home, before)
         _delete_removed_files(Snapshot.latest(home))
     with Writer(home, upkeep.finish) as writer, writer.transaction(afresh=True) as transaction:
+        outdated = sweeping.stores(home)
         _rewrite(Snapshot.latest(home), transaction)
     for report in home.jobs.glob("*.json"):  # They name files and records.
         report.unlink(missing_ok=True)
-    is_erased = sweeping.erase_the_past(home, patience)
+    is_erased = sweeping.erase(home, outdated, patience)
     return Compacted(before, _size(home.folder), is_erased)
 
 

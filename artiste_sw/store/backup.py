@@ -49,19 +49,21 @@ def back_up(home: Home, folder: Path, patience: float) -> Copied:
             raise
         if is_new:
             disk.sync(target.folder.rename(folder.resolve()).parent)
-    is_erased = is_new or not copy.must_erase or sweeping.erase_the_past(target, patience)
+    is_erased = is_new or not copy.outdated or sweeping.erase(target, copy.outdated, patience)
     return Copied(copy.written, is_erased)
 
 
 class _Copy:
     def __init__(self, source: Snapshot, target: Layout) -> None:
         self.source, self.home, self.target = source, source.home, target
-        self.written, self.must_erase = 0, False
+        self.written = 0
+        self.outdated: list[Path] = []
+        """What the copy holds from before a compaction."""
         self._stage = target.scratch / secrets.token_hex(8)
         self._receipt = Receipt(self.home, target)
         self._earlier: dict[str, Path] = {}
-        """Files of the last backup that have names of their own, by name."""
-        self._copies: dict[int, Path] = {}
+        """The files of the last backup, by name."""
+        self._copies: dict[tuple[int, int], Path] = {}
         """By the original's inode: the public view shares the store's files."""
 
     def make(self) -> None:
@@ -91,9 +93,9 @@ class _Copy:
             except BlockingIOError as error:
                 raise CollectionError("the IRIs have moved: stop the copy's server") from error
         seals = [Seal.read(earlier.snapshot(number)) for number in earlier.snapshots()]
-        self.must_erase = any(seal.compactions != self.source.seal.compactions for seal in seals)
-        if self.must_erase:  # Now, in case of a crash, and again once the readers have left.
-            shutil.rmtree(earlier.previews, ignore_errors=True)
+        if any(seal.compactions != self.source.seal.compactions for seal in seals):
+            self.outdated = sweeping.stores(earlier)
+            shutil.rmtree(earlier.previews, ignore_errors=True)  # Now too, in case of a crash.
         for folder in (last.folder, *(self.target.cache / f for f in last.manifest.folders())):
             self._earlier |= {p.name: p for p in folder.rglob("*") if p.suffix != ".npy"}
 
@@ -126,9 +128,10 @@ class _Copy:
 
     def _copy_folder(self, folder: Path, copy: Path) -> None:
         for path in filter(Path.is_file, folder.rglob("*")):
-            new, inode = copy / path.relative_to(folder), path.stat().st_ino
+            new, status = copy / path.relative_to(folder), path.stat()
+            inode = status.st_dev, status.st_ino
             twin, earlier = self._copies.get(inode), self._earlier.get(path.name)
-            if not twin and earlier and filecmp.cmp(path, earlier, shallow=path.suffix != ".json"):
+            if not twin and earlier and filecmp.cmp(path, earlier, shallow=path.suffix == ".sst"):
                 twin = earlier
             if twin:
                 new.parent.mkdir(parents=True, exist_ok=True)

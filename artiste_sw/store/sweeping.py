@@ -30,15 +30,18 @@ def sweep(home: Layout) -> None:
             disk.remove_unless_held(folder)
 
 
-def erase_the_past(home: Layout, seconds: float) -> bool:
-    """Delete the previews and all before the latest snapshot. False if some stays in use."""
+def stores(home: Layout) -> list[Path]:
+    """The folders that now hold triples: the snapshots, and the writers' copies."""
+    return [*map(home.snapshot, home.snapshots()), *home.scratch.glob("*/")]
+
+
+def erase(home: Layout, outdated: list[Path], seconds: float) -> bool:
+    """Sweep until these `stores` have gone, then delete the previews. False if one stays in use."""
     end = time.monotonic() + seconds
-    with disk.Hold(home.folder, exclusive=True):
-        older = [*map(home.snapshot, sorted(home.snapshots())[:-1]), *home.scratch.glob("*/")]
     while True:
         with disk.Hold(home.folder, exclusive=True):
             sweep(home)
-        if (is_erased := not any(map(Path.exists, older))) or time.monotonic() > end:
+        if (is_erased := not any(map(Path.exists, outdated))) or time.monotonic() > end:
             shutil.rmtree(home.previews, ignore_errors=True)
             return is_erased
         time.sleep(0.2)

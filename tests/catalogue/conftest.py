@@ -18,6 +18,7 @@ class Reading:
     works: list = field(default_factory=list)
     """For each work, its sorted values under names such as dc:title, and its files."""
     refused: list = field(default_factory=list)
+    skipped: list = field(default_factory=list)
     notes: list = field(default_factory=list)
 
     def column(self, name):
@@ -58,6 +59,7 @@ def read(tmp_path):
 
         plan = Plan(Shelf(home), mapping and Mapping.parse("own", mapping, path / "own.toml"), [])
         plan.study(record_files(path, home.folder), tmp_path / "rdf", refuse)
+        reading.skipped = [why for _, why in plan.not_records]
         for part in plan.parts:
             converter = Converter(home, part.mapping)
             reading.works += map(_facts, part.works(converter, refuse))

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from artiste_sw.errors import CatalogueError
@@ -48,6 +48,7 @@ def places(node):
 
 @settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(MANIFESTS), st.lists(st.tuples(st.integers(0, 99), VALUES), max_size=3))
+@example(MANIFESTS[1], [(1, []), (2, [])])
 def test_a_damaged_manifest_is_read_or_refused(read, sound, changes):
     manifest = json.loads(json.dumps(sound))
     for number, value in changes:
@@ -55,6 +56,5 @@ def test_a_damaged_manifest_is_read_or_refused(read, sound, changes):
         parent[key] = json.loads(json.dumps(value))
     with suppress(CatalogueError):
         reading = read({"a.json": json.dumps(manifest)})  # It parses the RDF that it makes.
-        is_manifest = list(manifest.values())[:3] == list(sound.values())[:3]
-        assert reading.works or reading.refused or not is_manifest
+        assert reading.works or reading.refused or reading.skipped
         assert changes or "Letters@en" in reading.works[0]["dc:title"]
