@@ -1,0 +1,166 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import skimage.data
+from PIL import Image
+
+from artiste_sw import Collection
+from artiste_sw.errors import LimitError, ModelError, QueryError
+from artiste_sw.models import EDITION
+from artiste_sw.sparql.evaluate import Request
+
+MANUAL = Path(__file__).parents[2] / "docs" / "meaning.md"
+
+
+def square(name):
+    return np.asarray(
+        Image.fromarray(getattr(skimage.data, name)()).convert("RGB").resize((200, 200))
+    )
+
+
+def save(folder, **pictures):
+    folder.mkdir(exist_ok=True)
+    for name, pixels in pictures.items():
+        Image.fromarray(pixels).save(folder / f"{name}.png")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def museum(models, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("meaning")
+    pictures = {name: square(name) for name in ("chelsea", "coffee", "astronaut")}
+    scroll = np.vstack([*[square("gravel")] * 4, *[square("rocket")] * 2])
+    with Collection(folder / "collection", timeout=120) as collection:
+        report = collection.add(save(folder / "pictures", **pictures, scroll=scroll), jobs=1)
+        assert not report.refused + report.notes
+        yield collection
+
+
+def image(museum, name):
+    return museum.query(f'SELECT ?i {{ ?i artiste:fileName "{name}.png" }}')[0]["i"].value
+
+
+def scores(museum, call):
+    rows = museum.query(f"SELECT * {{ ?i artiste:fileName ?f BIND(artiste:{call} AS ?s) }}")
+    return {row["f"].value.removesuffix(".png"): float(row["s"].value) for row in rows}
+
+
+def only(found, name):
+    return found.pop(name) > 0.5 and max(found.values()) < 0.25
+
+
+@pytest.mark.parametrize(
+    "words", ['"A Cat"', '"un chat"@fr', '"un gatto"', '"eine Katze"', '"кошка"']
+)
+def test_words_find_their_picture(museum, words):
+    assert only(scores(museum, f"depicts({words}, ?i)"), "chelsea")
+
+
+def test_nothing_like_it_scores_low(museum, data_iri):
+    assert max(scores(museum, 'depicts("a sailing ship in a storm", ?i)').values()) < 0.1
+    assert max(scores(museum, f"similar(<{data_iri(skimage.data.page())}>, ?i)").values()) < 0.2
+
+
+def test_an_example_finds_its_like(museum, data_iri):
+    mirrored = skimage.data.coffee()[50:, ::-1, ::-1].copy()
+    assert only(scores(museum, f"similar(<{data_iri(mirrored)}>, ?i)"), "coffee")
+
+
+def test_a_scroll_keeps_its_end(museum, data_iri):
+    assert only(scores(museum, 'depicts("a rocket on a launch pad", ?i)'), "scroll")
+    rocket = square("rocket")[..., ::-1].copy()
+    assert only(scores(museum, f"similar(<{data_iri(rocket)}>, ?i)"), "scroll")
+
+
+def test_either_argument_may_be_a_region(museum):
+    scroll, cat = image(museum, "scroll"), image(museum, "chelsea")
+    assert only(scores(museum, f"similar(<{cat}#xywh=20,20,150,150>, ?i)"), "chelsea")
+    top, end = (
+        museum.query(f'ASK {{ FILTER(artiste:depicts("a rocket", <{scroll}#xywh={box}>) > 0.3) }}')
+        for box in ("0,0,200,200", "0,1000,200,200")
+    )
+    assert (top, end) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "call", ["similar(<{}>, ?i)", "similar(<{}>, ?i, artiste:Neighbours)", 'depicts("fur", ?i)']
+)
+def test_one_pair_scores_as_in_a_scan(museum, call):
+    call = call.format(image(museum, "chelsea"))
+    alone = call.replace("?i", f"<{image(museum, 'scroll')}>")
+    [row] = museum.query(f"SELECT (artiste:{alone} AS ?s) {{}}")
+    assert float(row["s"].value) == scores(museum, call)["scroll"]
+
+
+@pytest.mark.parametrize(("words", "error"), [(" ", QueryError), ("cat " * 70, LimitError)])
+def test_bad_words_fail_the_query(museum, words, error):
+    with pytest.raises(error):
+        scores(museum, f'depicts("{words}", ?i)')
+
+
+def test_objects_are_triples_apart_from_subjects(museum):
+    [row] = museum.query(f"""SELECT * {{
+        <{image(museum, "chelsea")}> artiste:detection ?d .
+        ?d artiste:detectedObject/rdfs:label "Katze"@de ; artiste:confidence ?c ;
+           artiste:detectedBy/rdfs:label ?by }}""")
+    assert (float(row["c"].value) > 0.9, row["by"].value) == (True, "meaning")
+    assert not museum.query("ASK { ?work dc:subject ?subject }")
+
+
+def test_descriptors_record_their_models(museum):
+    assert museum.query(f"""ASK {{ GRAPH ?g {{
+        ?d artiste:algorithm artiste:algorithm-meaning ; artiste:version ?version }}
+        FILTER(CONTAINS(?version, "{EDITION}")) }}""")
+
+
+def test_the_manual_s_queries_have_answers(museum, data_iri):
+    queries = re.findall(r"```sparql\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    assert len(queries) == 3
+    for query in queries:
+        assert museum.query(query.replace("data:image/jpeg;base64,…", data_iri(square("coffee"))))
+
+
+def test_withheld_and_removed_pictures_are_nobody_s_neighbours(models, empty, tmp_path):
+    def seen(is_public):
+        query = f"""PREFIX artiste: <https://w3id.org/artiste-sw/ns#> SELECT ?s {{
+            ?i artiste:fileName ?f FILTER(?f != "secret.png")
+            BIND(artiste:similar(<{image(empty, "cat")}>, ?i, artiste:Neighbours) AS ?s)
+        }} ORDER BY ?f"""
+        return json.loads(empty.answer(Request(query, is_public=is_public)).body)["results"]
+
+    cat = square("chelsea")
+    empty.add(save(tmp_path / "scans", cat=cat, ear=cat[:120, :120]), jobs=1)
+    empty.publish()
+    before = seen(is_public=True)
+    assert len(before["bindings"]) == 2
+    empty.withhold("secret.png")
+    empty.add(save(tmp_path / "scans", secret=cat[50:, 50:]), jobs=1)
+    assert seen(is_public=True) == before != seen(is_public=False)
+    empty.remove(image(empty, "secret"))
+    assert seen(is_public=False) == before
+
+
+def test_without_the_models_the_rest_works_and_the_functions_say_why(empty, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARTISTE_MODELS", str(tmp_path / "none"))
+    report = empty.add(save(tmp_path / "scans", cat=square("chelsea")), jobs=1)
+    assert not report.refused
+    assert any("lacks the neural models" in str(note) for note in report.notes)
+    assert scores(empty, "sameWork(?i, ?i)")["cat"] >= 0.5
+    for call in 'depicts("a cat", ?i)', "similar(?i, ?i)":
+        with pytest.raises(ModelError, match="ARTISTE_MODELS names lacks") as error:
+            scores(empty, call)
+        assert str(tmp_path) not in str(error.value)
+
+
+def test_a_later_add_fills_the_gap(models, empty, tmp_path):
+    scans = save(tmp_path / "scans", cat=square("chelsea"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ARTISTE_MODELS", str(tmp_path / "none"))
+        assert empty.add(scans, jobs=1).notes
+    assert not empty.add(jobs=1).notes
+    (scans / "cat.png").unlink()  # A stored example is not read again.
+    assert scores(empty, "similar(?i, ?i)")["cat"] == pytest.approx(1, abs=1e-4)
+    assert scores(empty, 'depicts("a cat", ?i)')["cat"] > 0.5
