@@ -20,13 +20,14 @@ def features(files: list[Path], cache: Path) -> dict[Path, networks.Features]:
             cuts = np.cumsum(saved["views"])[:-1]
             columns = [np.split(saved[f"views_{field}"], cuts) for field in FIELDS]
             known = dict(zip(saved["files"], map(networks.Features, *columns), strict=True))
-    if missing := [file for file in files if str(file) not in known]:
-        for file in missing:
-            try:
-                picture = pictures.read(file, max_pixels=networks.MAX_PIXELS)
-                known[str(file)] = networks.see(picture.pixels)
-            except PictureError as error:
-                print(f"left out {file.name}: {error}")
+    count = len(known)
+    for file in (file for file in files if str(file) not in known):
+        try:
+            picture = pictures.read(file, max_pixels=networks.MAX_PIXELS)
+            known[str(file)] = networks.see(picture.pixels)
+        except PictureError as error:
+            print(f"left out {file.name}: {error}")
+    if len(known) > count:
         columns = zip(FIELDS, zip(*known.values(), strict=True), strict=True)
         np.savez(
             cache,
