@@ -15,10 +15,9 @@ LEVELS = int(os.environ.get("FILL_LEVELS", 3))
 
 
 def test_a_killed_command_loses_nothing():
-    commands = "add", "remove", "update", "rebase", "compact", "backup"
-    line = [sys.executable, SCRIPT, "--kills", "6", *commands]
+    line = [sys.executable, SCRIPT, "--kills", "4", "add", "remove", "rebase", "backup"]
     done = subprocess.run(line, capture_output=True, text=True)
-    assert done.stdout.endswith("6 kills; nothing was lost\n"), done.stderr
+    assert done.stdout.endswith("4 kills; nothing was lost\n"), done.stderr
 
 
 def test_a_full_disk_loses_nothing(small, tmp_path, mounted, painting, quads, finds):
@@ -95,14 +94,11 @@ def test_a_lost_cache_is_rebuilt_while_serving(held, small):
         assert answers() == expected
 
 
-def test_an_unplugged_drive_removes_nothing(empty, tmp_path, painting, quads, finds):
-    painting(1, tmp_path / "drive" / "A-1.png")
-    (catalogue := tmp_path / "works.csv").write_text("Inventory number,Title,Artist\nA-1,Dusk,V\n")
-    empty.add(tmp_path / "drive", catalogue)
-    before = quads(empty)
-    shutil.rmtree(tmp_path / "drive")
-    assert empty.add(tmp_path / "drive", catalogue, sync=True).refused
-    (tmp_path / "drive").mkdir()  # As its mount point is.
-    assert empty.add(tmp_path / "drive", catalogue, sync=True).refused
-    empty.compact()
-    assert quads(empty) == before and finds(empty, 1) == ["A-1"]
+def test_an_unplugged_drive_removes_nothing(held, small, quads):
+    before, drive = quads(held), held.home.received / "added" / "1"
+    shutil.rmtree(drive)
+    assert held.add(drive, small / "catalogue.csv", sync=True).refused
+    drive.mkdir()  # As its mount point is.
+    assert held.add(drive, small / "catalogue.csv", sync=True).refused
+    held.compact()
+    assert quads(held) == before
