@@ -15,7 +15,7 @@ import numpy as np
 from meaning_features import corel, features
 from pyoxigraph import parse
 
-from artiste_sw.matchers.meaning import objects, vectors
+from artiste_sw.matchers.meaning import vectors
 from artiste_sw.models import networks
 from artiste_sw.shipped import ONTOLOGIES
 from artiste_sw.vocabulary import ARTISTE, RDFS
@@ -63,7 +63,7 @@ def main(*paths):
     any_words = ANY_WORDS * np.mean([networks.read(name) for name in names], axis=0)
     np.savez(vectors.FITTED, **fit_space(joined, any_words)._asdict())
     phrased = np.array([[networks.read(each.format(name)) for each in PHRASES] for name in names])
-    np.savez(objects.FITTED, names=names, words=vectors.unit(phrased.sum(1)).astype(np.float16))
+    np.savez(vectors.WORDS, names=names, words=vectors.unit(phrased.sum(1)).astype(np.float16))
 
 
 if __name__ == "__main__":

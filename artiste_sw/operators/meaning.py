@@ -107,7 +107,8 @@ def _nearest(library: Library, views: Array) -> Iterator[tuple[str, Array]]:
 def _of_words(library: Library, words: str) -> Scan:
     if not words.strip():
         raise QueryError('depicts needs some words, such as "a dog asleep by a fire"')
-    return Scan(library, vectors.Words(networks.read(words)))
+    caption = words.strip().removesuffix(".") + "."  # A bare word reads as a brand or a heading.
+    return Scan(library, vectors.Words(networks.read(caption)))
 
 
 OPERATORS: list[Operator] = [

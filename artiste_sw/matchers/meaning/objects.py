@@ -1,15 +1,13 @@
 """150 zero-shot detectors on SigLIP's picture vectors."""
 
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from artiste_sw.matchers.arrays import Array
-from artiste_sw.matchers.meaning.vectors import DINO, sigmoid, space, unit
+from artiste_sw.matchers.meaning.vectors import DINO, concepts, sigmoid, space, unit
 
-FITTED = Path(__file__).with_name("objects.npz")
 MOST_FOUND = 3
 _THRESHOLD, _SPREAD = 0.14, 0.03
 
@@ -25,9 +23,8 @@ class Detectors(NamedTuple):
 
 @cache
 def detectors() -> Detectors:
-    with np.load(FITTED) as file:
-        words = file["words"].astype(np.float32)
-        return Detectors(file["names"].tolist(), words, unit(words - words.mean(axis=0)))
+    names, words = concepts()
+    return Detectors(names, words, unit(words - words.mean(axis=0)))
 
 
 def confidences(siglip: Array) -> Array:

@@ -1,8 +1,8 @@
 """A picture's meaning as one vector for each view, and the scores of pictures and words against it.
 
-The vector is the two models' outputs, centred and joined. Likeness is its cosine after a fixed
-whitening W. Since Wa . Wb = W'Wa . b, only the example is transformed: a stored vector keeps just
-its whitened length, and serves for words as well.
+The vector is the two models' outputs, centred and joined, and then how much of each of 150 concepts
+the picture shows. Likeness is its cosine after a fixed whitening W. Since Wa . Wb = W'Wa . b, only
+the example is transformed: a stored vector keeps just its whitened length, and serves words too.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,13 +14,16 @@ import numpy as np
 
 from artiste_sw.matchers.arrays import Array, kernel
 
-VERSION = 1
+VERSION = 2
 FITTED = Path(__file__).with_name("space.npz")
-DINO, SIGLIP = 384, 768
-ROW = np.dtype([("codes", "i1", DINO + SIGLIP), ("step", "<f4"), ("length", "<f4")])
+WORDS = FITTED.with_name("objects.npz")
+DINO, SIGLIP, CONCEPTS = 384, 768, 150
+WIDTH = DINO + SIGLIP + CONCEPTS
+ROW = np.dtype([("codes", "i1", WIDTH), ("step", "<f4"), ("length", "<f4")])
 """The vector is codes x step. The length is that of the whitened codes."""
 
 _PATCHES = 0.7
+_CONCEPTS_WEIGHT, _CONCEPTS_SOFTNESS = 0.45, 0.026
 _LARGEST = 1 << 13  # A query's numbers go this high, so that a dot product fits in 32 bits.
 
 
@@ -43,6 +46,13 @@ def space() -> Space:
         return Space(*(file[name].astype(np.float32) for name in Space._fields))
 
 
+@cache
+def concepts() -> tuple[list[str], Array]:
+    """Their English names, and the unit text vector of each."""
+    with np.load(WORDS) as file:
+        return file["names"].tolist(), file["words"].astype(np.float32)
+
+
 def unit(vectors: Array) -> Array:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
@@ -54,6 +64,11 @@ def joined(dino: Array, dino_patches: Array, siglip: Array) -> Array:
 def describe(dino: Array, dino_patches: Array, siglip: Array) -> Array:
     """From the networks' outputs, with a row for each view, to as many of ROW."""
     vectors = (joined(dino, dino_patches, siglip) - space().centre) * space().scale
+    vectors = np.pad(vectors, ((0, 0), (0, CONCEPTS)))
+    # Two pictures of one thing can look very different, and yet suit the same word best.
+    shown = unit(np.exp(unit(siglip) @ concepts()[1].T / _CONCEPTS_SOFTNESS))
+    length = np.linalg.norm(_whitened(vectors), axis=1, keepdims=True)
+    vectors[:, -CONCEPTS:] = _CONCEPTS_WEIGHT * length * shown
     rows = np.zeros(len(vectors), ROW)
     rows["step"] = np.abs(vectors).max(axis=1) / 127
     rows["codes"] = np.rint(vectors / rows["step"][:, None])
@@ -88,19 +103,19 @@ class Example:
 
     def scores(self, arrays: Mapping[str, Array]) -> Array:
         """1 for the same picture, and about 0.05 for an unrelated one."""
-        return np.minimum(sigmoid((self.cosines(arrays) - 0.45) / 0.11) / sigmoid(0.55 / 0.11), 1)
+        return np.minimum(sigmoid((self.cosines(arrays) - 0.5) / 0.11) / sigmoid(0.5 / 0.11), 1)
 
 
 class Words:
     def __init__(self, text: Array) -> None:
         """From the text's unit vector. A picture that suits any text gains nothing by that."""
-        self.query = np.pad(text - space().any_words, (DINO, 0)) / space().scale
+        self.query = np.pad((text - space().any_words) / space().scale[DINO:], (DINO, CONCEPTS))
         self.at_centre = float(text @ space().centre[DINO:])
 
     def scores(self, arrays: Mapping[str, Array]) -> Array:
         """Of a picture's best view: near 0 if it is unrelated, and over 0.5 if it fits."""
         cosines = self.at_centre + _products(self.query, arrays, arrays["step"].copy())
-        return sigmoid((cosines - 0.09) / 0.015)
+        return sigmoid((cosines - 0.095) / 0.015)
 
 
 def sigmoid(values: Array | float) -> Array:
@@ -108,7 +123,8 @@ def sigmoid(values: Array | float) -> Array:
 
 
 def _whitened(vectors: Array) -> Array:
-    return np.asarray(vectors - (vectors @ space().axes.T * space().damping) @ space().axes)
+    damped = (vectors[:, :-CONCEPTS] @ space().axes.T * space().damping) @ space().axes
+    return np.asarray(vectors - np.pad(damped, ((0, 0), (0, CONCEPTS))))
 
 
 def _products(query: Array, arrays: Mapping[str, Array], weights: Array) -> Array:
@@ -124,7 +140,7 @@ def _best_of_views(query: Array, codes: Array, weights: Array, starts: Array) ->
     for picture in range(len(best)):
         for view in range(starts[picture], starts[picture + 1]):
             row, total = codes[view], np.int32(0)
-            for at in range(DINO + SIGLIP):
+            for at in range(WIDTH):
                 total = np.int32(total + np.int32(row[at]) * np.int32(query[at]))
             best[picture] = max(best[picture], np.float64(total) * weights[view])
     return best
