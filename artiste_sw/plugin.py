@@ -1,7 +1,6 @@
 """The one module that a plug-in imports. These names stay, wherever their code moves."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -11,7 +10,7 @@ from artiste_sw.matchers.arrays import Array
 from artiste_sw.operators.algorithm import TRAINED, Algorithm, Description, Trainer
 from artiste_sw.operators.library import Library, Named
 from artiste_sw.operators.operator import Classification, Comparison, Finder, Match, Method
-from artiste_sw.operators.scores import Scores
+from artiste_sw.operators.scores import Scan, Scores
 from artiste_sw.pictures import Picture
 from artiste_sw.store.descriptors import Part
 from artiste_sw.vocabulary import ARTISTE
@@ -33,6 +32,7 @@ __all__ = [
     "Part",
     "Picture",
     "QueryError",
+    "Scan",
     "Scores",
     "Trainer",
     "vector_comparison",
@@ -64,10 +64,13 @@ def vector_comparison(
         return Description(np.array([(vector,)], algorithm.row))
 
     def prepare(library: Library, example: Named) -> Finder:
-        rows = example.rows(algorithm)
-        if rows is None:  # It is in the collection, and still waits to be described.
-            rows = described(example.read(max_pixels, grey=grey)).rows
-        return _Scan(library, algorithm, partial(compare, rows["vector"][0]))
+        vector = example.rows_now(algorithm)["vector"][0]
+
+        def score(arrays: Mapping[str, Array]) -> Array:
+            compared = partial(compare, vector, matrix := arrays["rows"]["vector"])
+            return _checked(f"the compare of {name}", compared, len(matrix)).clip(0, 1)
+
+        return Scan(library, algorithm, score)
 
     row = np.dtype([("vector", "<f4", (length,))])
     algorithm = Algorithm(name, summary, version, row, described, max_pixels, grey, LAST)
@@ -79,24 +82,6 @@ def vector_comparison(
         example=f"""?work dc:title ?title ; artiste:image ?image .
 BIND(artiste:{name}(?picture, ?image) AS ?score) FILTER(?score > 0)""",
     )
-
-
-@dataclass
-class _Scan:
-    library: Library
-    algorithm: Algorithm
-    compare: Callable[[Array], Array]
-
-    def among(self, images: frozenset[str]) -> Scores:
-        return Scores(self.library.index(self.algorithm), images, lambda a: self._score(a["rows"]))
-
-    def against(self, picture: Named) -> Match | None:
-        rows = picture.rows(self.algorithm)
-        return None if rows is None else Match(float(self._score(rows)[0]))
-
-    def _score(self, rows: Array) -> Array:
-        what = f"the compare of {self.algorithm.name}"
-        return _checked(what, partial(self.compare, rows["vector"]), len(rows)).clip(0, 1)
 
 
 def _checked(what: str, function: Callable[[], Array], length: int) -> Array:

@@ -49,10 +49,10 @@ class Pictures:
         return self.described[image]
 
     def named(self, image):
-        return SimpleNamespace(whole=image, rows=lambda _: self.described[image])
+        return SimpleNamespace(whole=image, rows_now=lambda _: self.described[image])
 
     def ranked(self, finder):
-        return np.argsort(-finder.query.scores(self.arrays))
+        return np.argsort(-finder.score(self.arrays))
 
 
 def measure_similar(name, pictures):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from pyoxigraph import NamedNode
@@ -13,7 +14,7 @@ from pyoxigraph import NamedNode
 from artiste_sw.errors import ArtisteError, ClusterError, ModelError, PictureError
 from artiste_sw.indexes.segments import Index
 from artiste_sw.ingest import images
-from artiste_sw.ingest.describe import Page
+from artiste_sw.ingest.describe import Page, digest
 from artiste_sw.ingest.describers import Describer
 from artiste_sw.ingest.links import relink
 from artiste_sw.ingest.report import Remark, Report
@@ -181,10 +182,15 @@ class Indexer:
 
     def _describe(self, job: Job) -> Done:
         file = job.file
-        if file.key and not file.is_as_added():
+        if file.key and not file.is_as_added() and not _has_content(file):
             raise PictureError("has changed or gone since it was added: add it again")
-        digest, pages = self.describer.describe(file, job.algorithms)
-        return Done(file._replace(digest=digest), pages)
+        content, pages = self.describer.describe(file, job.algorithms)
+        return Done(file._replace(digest=content), pages)
+
+
+def _has_content(file: File) -> bool:
+    """A restore or a copy changes a file's time, and nothing else."""
+    return Path(file.path).is_file() and digest(file.path) == file.digest
 
 
 def _lacking(snapshot: Snapshot, algorithms: list[Algorithm]) -> dict[Algorithm, set[str]]:

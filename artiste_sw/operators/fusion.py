@@ -17,8 +17,8 @@ from artiste_sw.matchers.meaning import objects, vectors
 from artiste_sw.models import networks
 from artiste_sw.operators.algorithm import TRAINED, Algorithm, Description, Trainer
 from artiste_sw.operators.library import Library, Named
-from artiste_sw.operators.operator import Match, Method
-from artiste_sw.operators.scores import Scores
+from artiste_sw.operators.operator import Method
+from artiste_sw.operators.scores import Scan
 from artiste_sw.pictures import Picture
 from artiste_sw.progress import Progress
 
@@ -69,25 +69,10 @@ FUSION = Algorithm(
 )
 
 
-class Scan:
-    def __init__(self, library: Library, example: Named) -> None:
-        rows = example.rows(FUSION)
-        if rows is None:  # It is in the collection, and still waits to be described.
-            description = _describe(example.read(FUSION.max_pixels, grey=False))
-            rows = FUSION.finished(library.graphs, description).rows
-        self.library, self.example = library, rows[0]
-
-    def among(self, images: frozenset[str]) -> Scores:
-        index = self.library.index(FUSION)
-        return Scores(index, images, lambda arrays: self._cosines(arrays["rows"]))
-
-    def against(self, picture: Named) -> Match | None:
-        rows = picture.rows(FUSION)
-        return None if rows is None else Match(float(self._cosines(rows)[0]))
-
-    def _cosines(self, rows: Array) -> Array:
-        # A matrix product would round differently for one row than for many.
-        return np.asarray(np.vecdot(rows, self.example).clip(0, 1))
+def _like(library: Library, example: Named) -> Scan:
+    vector = example.rows_now(FUSION)[0]
+    # A matrix product would round differently for one row than for many.
+    return Scan(library, FUSION, lambda arrays: np.vecdot(arrays["rows"], vector).clip(0, 1))
 
 
-METHODS = {"Fusion": Method("The multilevel fusion of visual words", [FUSION], Scan, scans=True)}
+METHODS = {"Fusion": Method("The multilevel fusion of visual words", [FUSION], _like, scans=True)}

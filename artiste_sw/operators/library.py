@@ -108,6 +108,11 @@ class Named:
             return self.library.rows(algorithm, self.whole)
         return self._described(algorithm).rows
 
+    def rows_now(self, algorithm: Algorithm) -> Array:
+        """For an example, which cannot wait its turn."""
+        rows = self.rows(algorithm)
+        return self._described(algorithm).rows if rows is None else rows
+
     def fact(self, algorithm: Algorithm, predicate: NamedNode) -> Term | None:
         if self.is_stored:
             return next(iter(self.library.graphs.values(NamedNode(self.whole), predicate)), None)

@@ -1,6 +1,6 @@
 """Searches by colour, texture and sketch, and each picture's palette as triples."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -13,8 +13,8 @@ from artiste_sw.matchers.sketch import drawing, layout
 from artiste_sw.matchers.sketch.search import Sketch
 from artiste_sw.operators.algorithm import Algorithm, Description
 from artiste_sw.operators.library import Library, Named
-from artiste_sw.operators.operator import Comparison, Match, Method, Operator
-from artiste_sw.operators.scores import Scores
+from artiste_sw.operators.operator import Comparison, Method, Operator
+from artiste_sw.operators.scores import Scan
 from artiste_sw.pictures import Picture
 from artiste_sw.store.descriptors import Facts, Part
 from artiste_sw.vocabulary import ARTISTE, XSD
@@ -58,47 +58,32 @@ LOOKS = Algorithm(
 )
 
 
-class Scan:
-    def __init__(self, library: Library, score: Callable[[Mapping[str, Array]], Array]) -> None:
-        self.library, self.score = library, score
-
-    def among(self, images: frozenset[str]) -> Scores:
-        return Scores(self.library.index(LOOKS), images, self.score)
-
-    def against(self, picture: Named) -> Match | None:
-        rows = picture.rows(LOOKS)
-        return None if rows is None else Match(float(self.score(_by_field([rows]))[0]))
-
-
 def _by_example(
     field: str, compare: Callable[[Array, Array], Array]
 ) -> Callable[[Library, Named], Scan]:
     def prepare(library: Library, example: Named) -> Scan:
-        rows = example.rows(LOOKS)
-        if rows is None:  # It is in the collection, and still waits to be described.
-            rows = _describe(example.read(LOOKS.max_pixels, grey=False)).rows
-        wanted = rows[field][0].copy()
-        return Scan(library, lambda fields: compare(wanted, fields[field]))
+        wanted = example.rows_now(LOOKS)[field][0].copy()
+        return Scan(library, LOOKS, lambda fields: compare(wanted, fields[field]))
 
     return prepare
 
 
 def _by_shades(library: Library, text: str) -> Scan:
     near = likeness.nearness(words.parse(text))
-    return Scan(library, lambda it: likeness.filled(near, it["shade_roots"], it["shades"]))
+    return Scan(library, LOOKS, lambda it: likeness.filled(near, it["shade_roots"], it["shades"]))
 
 
 def _binned(summary: str, field: str) -> Method:
     def by_cells(library: Library, text: str) -> Scan:
         near = likeness.in_cells(likeness.nearness(words.parse(text)))
-        return Scan(library, lambda fields: likeness.filled(near, fields[field]))
+        return Scan(library, LOOKS, lambda fields: likeness.filled(near, fields[field]))
 
     by_example = _by_example(field, likeness.alike)
     return Method(summary, [LOOKS], by_example, prepare_text=by_cells, scans=True)
 
 
 def _by_sketch(library: Library, sketch: Named) -> Scan:
-    return Scan(library, Sketch(drawing.read(sketch.pages(grey=False)[0].pixels)).likeness)
+    return Scan(library, LOOKS, Sketch(drawing.read(sketch.pages(grey=False)[0].pixels)).likeness)
 
 
 def _example(call: str, floor: float) -> str:

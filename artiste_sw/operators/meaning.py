@@ -14,8 +14,8 @@ from artiste_sw.models import networks
 from artiste_sw.operators import fusion
 from artiste_sw.operators.algorithm import MODELLED, Algorithm, Description
 from artiste_sw.operators.library import Library, Named
-from artiste_sw.operators.operator import Comparison, Match, Method, Operator
-from artiste_sw.operators.scores import Scores
+from artiste_sw.operators.operator import Comparison, Method, Operator
+from artiste_sw.operators.scores import Scan
 from artiste_sw.pictures import Picture
 from artiste_sw.store.descriptors import Facts, Part
 from artiste_sw.vocabulary import ARTISTE, XSD
@@ -52,18 +52,6 @@ ALGORITHM = Algorithm(
 )
 
 
-class Scan:
-    def __init__(self, library: Library, query: vectors.Example | vectors.Words) -> None:
-        self.library, self.query = library, query
-
-    def among(self, images: frozenset[str]) -> Scores:
-        return Scores(self.library.index(ALGORITHM), images, self.query.scores)
-
-    def against(self, picture: Named) -> Match | None:
-        rows = picture.rows(ALGORITHM)
-        return None if rows is None else Match(self.query.scores(vectors.arrange([rows])).item())
-
-
 def warm_up() -> None:
     """Load what a first search would wait for."""
     if models.are_ready():
@@ -72,25 +60,20 @@ def warm_up() -> None:
         vectors.Example(vectors.likeness(rows)).scores(vectors.arrange([rows]))
 
 
-def _likeness(example: Named) -> Array:
-    rows = example.rows(ALGORITHM)
-    if rows is None:  # It is still waiting its turn.
-        rows = _describe(example.read(ALGORITHM.max_pixels, grey=False)).rows
-    return vectors.likeness(rows)
-
-
 def _like(library: Library, example: Named) -> Scan:
-    return Scan(library, vectors.Example(_likeness(example)))
+    return Scan(
+        library, ALGORITHM, vectors.Example(vectors.likeness(example.rows_now(ALGORITHM))).scores
+    )
 
 
 def _like_its_neighbours(library: Library, example: Named) -> Scan:
-    views = _likeness(example)
+    views = vectors.likeness(example.rows_now(ALGORITHM))
     nearest = (rows for image, rows in _nearest(library, views) if image != example.whole)
     drawn = views.copy()
     for rows in islice(nearest, NEIGHBOURS):
         neighbour = vectors.likeness(rows)
         drawn += (views @ neighbour.T).clip(0) @ neighbour / len(neighbour)
-    return Scan(library, vectors.Example(vectors.unit(drawn)))
+    return Scan(library, ALGORITHM, vectors.Example(vectors.unit(drawn)).scores)
 
 
 def _nearest(library: Library, views: Array) -> Iterator[tuple[str, Array]]:
@@ -108,7 +91,7 @@ def _of_words(library: Library, words: str) -> Scan:
     if not words.strip():
         raise QueryError('depicts needs some words, such as "a dog asleep by a fire"')
     caption = words.strip().removesuffix(".") + "."  # A bare word reads as a brand or a heading.
-    return Scan(library, vectors.Words(networks.read(caption)))
+    return Scan(library, ALGORITHM, vectors.Words(networks.read(caption)).scores)
 
 
 OPERATORS: list[Operator] = [

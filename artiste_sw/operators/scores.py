@@ -1,19 +1,22 @@
-"""What a scan of an index gives, with no object made for each picture."""
+"""Scoring every picture of an index at once, with no object made for each."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from artiste_sw.indexes.segments import Index
 from artiste_sw.matchers.arrays import Array
+from artiste_sw.operators.algorithm import Algorithm
+from artiste_sw.operators.library import Library, Named
 from artiste_sw.operators.operator import Match
+
+Score = Callable[[Mapping[str, Array]], Array]
+"""Turns a segment's arrays into a score for each of its pictures."""
 
 
 class Scores(Mapping[str, Match]):
-    def __init__(
-        self, index: Index, wanted: frozenset[str], score: Callable[[dict[str, Array]], Array]
-    ) -> None:
-        """`score` turns a segment's arrays into a score for each of its pictures."""
+    def __init__(self, index: Index, wanted: frozenset[str], score: Score) -> None:
         masked = zip(index.segments, index.masks(wanted), strict=True)
         self.index = index
         self.array = np.concatenate([np.zeros(0), *(score(s.arrays) * mask for s, mask in masked)])
@@ -32,3 +35,19 @@ class Scores(Mapping[str, Match]):
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.array))
+
+
+@dataclass
+class Scan:
+    """The finder for a score that needs nothing but an algorithm's index."""
+
+    library: Library
+    algorithm: Algorithm
+    score: Score
+
+    def among(self, images: frozenset[str]) -> Scores:
+        return Scores(self.library.index(self.algorithm), images, self.score)
+
+    def against(self, picture: Named) -> Match | None:
+        rows = picture.rows(self.algorithm)
+        return None if rows is None else Match(self.score(self.algorithm.arrange([rows])).item())

@@ -6,7 +6,8 @@ from pyoxigraph import Literal, NamedNode
 from artiste_sw.matchers import borders, supports
 from artiste_sw.operators.algorithm import Algorithm, Description
 from artiste_sw.operators.library import Library, Named
-from artiste_sw.operators.operator import Classification, Comparison, Match, Method, Operator
+from artiste_sw.operators.operator import Classification, Comparison, Method, Operator
+from artiste_sw.operators.scores import Scan
 from artiste_sw.pictures import Picture
 from artiste_sw.vocabulary import ARTISTE
 
@@ -47,27 +48,12 @@ SUPPORTS = Algorithm(
 )
 
 
-class OutlineScan:
-    def __init__(self, library: Library, example: Named) -> None:
-        self.library = library
-        rows = example.rows(BORDERS) if example.is_stored else None
-        if rows is None:
-            pixels = example.read(borders.MAX_PIXELS, grey=False).pixels
-            rows = borders.describe(borders.enclosed(pixels) or borders.find(pixels))
-        self.example = rows
-
-    def among(self, images: frozenset[str]) -> dict[str, Match]:
-        index = self.library.index(BORDERS)
-        found: dict[str, Match] = {}
-        for segment, mask in zip(index.segments, index.masks(images), strict=True):
-            scores = borders.likeness(self.example, segment.arrays["rows"][mask])
-            wanted = (segment.images[position] for position in np.flatnonzero(mask))
-            found.update(zip(wanted, map(Match, scores.tolist()), strict=True))
-        return found
-
-    def against(self, picture: Named) -> Match | None:
-        rows = picture.rows(BORDERS)
-        return None if rows is None else Match(float(borders.likeness(self.example, rows)[0]))
+def _like_outline(library: Library, example: Named) -> Scan:
+    rows = example.rows(BORDERS) if example.is_stored else None
+    if rows is None:
+        pixels = example.read(borders.MAX_PIXELS, grey=False).pixels
+        rows = borders.describe(borders.enclosed(pixels) or borders.find(pixels))
+    return Scan(library, BORDERS, lambda arrays: borders.likeness(rows, arrays["rows"]))
 
 
 OPERATORS: list[Operator] = [
@@ -85,7 +71,7 @@ BIND(artiste:borderShape(?image) AS ?shape)""",
         name="borderLike",
         summary="How like this picture's outline, or this drawn one, is that picture's?",
         arguments=["example", "image"],
-        default=Method("The area that two outlines share", [BORDERS], OutlineScan),
+        default=Method("The area that two outlines share", [BORDERS], _like_outline, scans=True),
         example="""?work dc:title ?title ; artiste:image ?image .
 BIND(artiste:borderLike(?picture, ?image) AS ?score) FILTER(?score > 0.7)""",
     ),

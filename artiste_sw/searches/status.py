@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from artiste_sw.operators import registry
+from pyoxigraph import NamedNode, Quad, QuerySolutions
+
+from artiste_sw.operators import registry, upkeep
 from artiste_sw.operators.library import Library
 from artiste_sw.sparql.opening import latest_library
+from artiste_sw.store.engine import Engine
 from artiste_sw.store.home import FORMAT
-from artiste_sw.store.withholding import subjects
 from artiste_sw.vocabulary import ARTISTE, RDF
 
 
@@ -66,23 +68,35 @@ def status_of(library: Library) -> Status:
 
 def _count(library: Library) -> Status:
     graphs, manifest = library.graphs, library.snapshot.manifest
-    works = {triple.subject for triple in graphs.triples(None, RDF.type, ARTISTE.Work)}
-    images = subjects(graphs, RDF.type, ARTISTE.Image, graphs.pictures)
-    links = [link for link in graphs.triples(None, ARTISTE.image) if link.object in images]
-    iris = frozenset(image.value for image in images)
+    withheld, engine = library.snapshot.withheld, Engine(graphs.store)
+
+    def count(pattern: str, counted: str = "*") -> int:
+        rows = engine.query(f"SELECT (COUNT({counted}) AS ?count) {{ {pattern} }}")
+        assert isinstance(rows, QuerySolutions)
+        return int(next(rows)[0].value)
+
+    def held(kind: NamedNode) -> int:
+        return sum(Quad(node, RDF.type, kind) in graphs.store for node in withheld)
+
+    is_image = f"GRAPH {graphs.pictures} {{ ?image a artiste:Image }}"
+    works, pictures = count("?work a artiste:Work"), count(is_image)
+    # The indexes also hold the pictures that the public's view lacks.
+    shown = None if pictures == manifest.pictures else frozenset(upkeep.images(graphs))
+    indexes = {each.name: library.index(each) for each in registry.enabled(manifest)}
     sizes = {
-        each.name: sum(int(mask.sum()) for mask in library.index(each).masks(iris))
-        for each in registry.enabled(manifest)
+        name: len(index) if shown is None else sum(int(mask.sum()) for mask in index.masks(shown))
+        for name, index in indexes.items()
     }
     return Status(
         base=library.home.base,
         format=FORMAT,
-        works=len(works),
-        works_without_picture=len(works - {link.subject for link in links}),
-        works_withheld=len(works & library.snapshot.withheld),
-        pictures=len(images),
-        pictures_without_record=len(images - {link.object for link in links}),
-        pictures_withheld=len(images & library.snapshot.withheld),
+        works=works,
+        works_without_picture=works
+        - count(f"?work artiste:image ?image; a artiste:Work {is_image}", "DISTINCT ?work"),
+        works_withheld=held(ARTISTE.Work),
+        pictures=pictures,
+        pictures_without_record=count(f"{is_image} MINUS {{ ?work artiste:image ?image }}"),
+        pictures_withheld=held(ARTISTE.Image),
         pending=manifest.pending,
         algorithms=[
             Coverage(

@@ -106,6 +106,12 @@ class Group:
                     return f"[] <{predicate.word}> {variable}"
                 if nodes[0].word == variable and words == ["A", ARTISTE.Image.value]:
                     return f"{variable} a {ARTISTE.Image}"
+                if (
+                    nodes[0].word == variable
+                    and words[0] == ARTISTE.fileName.value
+                    and len(words) == 2
+                ):
+                    return f"{variable} {ARTISTE.fileName} []"
         return None
 
     def may_lead_with(self, variable: str, *, as_subject: bool = False) -> bool:
@@ -132,20 +138,33 @@ class Group:
                         )
         return max(floors, default=None)
 
-    def top(self, site: Site) -> int | None:
-        """The LIMIT of a plain SELECT whose rows come best score first."""
+    def top(self) -> tuple[list[tuple[float, Site]], int]:
+        """For a plain SELECT whose rows come best first: the weighted calls that it adds up for
+        that, and its LIMIT. Otherwise no calls."""
         words = [node.word for node in self.around if node.kind == "word"]
         after = [node for node in self.around if node.start > self.braces.start]
         if "SELECT" not in words or "LIMIT" not in words or "VALUES" in words or len(after) < 6:
-            return None
+            return [], 0
         # Whatever groups or aggregates rows needs them all.
         if any(node.is_(*AGGREGATES, "REDUCED") for node in flattened(self.around)):
-            return None
-        if [node.word for node in after[:3]] != ["ORDER", "BY", "DESC"]:
-            return None
-        limit = next((b for a, b in pairwise(after) if a.is_("LIMIT")), None)
-        is_ordered = self._is_score(after[3:4], site)
-        return int(limit.word) if is_ordered and limit and limit.word.isdecimal() else None
+            return [], 0
+        limit = next((b.word for a, b in pairwise(after) if a.is_("LIMIT")), "")
+        if [node.word for node in after[:3]] != ["ORDER", "BY", "DESC"] or not limit.isdecimal():
+            return [], 0
+        return self._summands(self._defined(after[3:4])), int(limit)
+
+    def _summands(self, nodes: Nodes) -> list[tuple[float, Site]]:
+        """Of `2 * a + b - c`, in which only the last may be subtracted."""
+        terms: list[tuple[float, Site]] = []
+        for halves in (split(part, "-") for part in split(nodes, "+")):
+            for factor, half in zip((1, -1), halves, strict=False):
+                is_weighted = len(half) > 2 and half[0].kind == "number" and half[1].is_("*")
+                call = self._defined(half[2:] if is_weighted else half)
+                site = self.sites.by_name.get(call[0]) if len(call) == 2 else None
+                if not site or len(halves) > 2 or (terms and terms[-1][0] < 0):
+                    return []
+                terms.append((factor * (float(half[0].word) if is_weighted else 1), site))
+        return terms
 
     @property
     def tie_keys(self) -> list[str]:
@@ -154,14 +173,17 @@ class Group:
         return [node.word for node in takewhile(lambda n: not n.is_("LIMIT", "OFFSET"), after)]
 
     def _is_score(self, nodes: Nodes, site: Site) -> bool:
-        """Whether an expression is this call, or a variable that only this call binds."""
+        nodes = self._defined(nodes)
+        return len(nodes) == 2 and nodes[0] is site.name
+
+    def _defined(self, nodes: Nodes) -> Nodes:
+        """An expression, or for a variable that only one BIND binds, that one's."""
         nodes = bare(nodes)
         if len(nodes) == 1 and nodes[0].kind == "var":
             binders = [part for part in self.patterns if nodes[0].word in self._bound_by(part)]
-            if len(binders) != 1 or binders[0].keyword != "BIND":
-                return False
-            nodes = bare(binders[0].nodes[-1].inside[:-2])
-        return len(nodes) == 2 and nodes[0] is site.name
+            if len(binders) == 1 and binders[0].keyword == "BIND":
+                return bare(binders[0].nodes[-1].inside[:-2])
+        return nodes
 
     @staticmethod
     def _bound_by(part: Part) -> set[str]:

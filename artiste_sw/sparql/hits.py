@@ -1,6 +1,7 @@
 """The rows that a call lets through, as a table to lead its group with."""
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from heapq import nsmallest
@@ -25,6 +26,8 @@ class Hits:
     """Best first."""
     row: Callable[[int], tuple[str, ...]]
     """The IRIs at a rank. Only the rows that are used are ever made."""
+    runs: list[Scored]
+    """Empty unless the rows are targets alone, for one example."""
     is_ranked: bool = True
     """False if the scores only bound those of the rows."""
 
@@ -41,7 +44,27 @@ class Hits:
             pair = runs[run][0], runs[run][1][at - starts[run]]
             return tuple(pair[position] for position in names)
 
-        return cls(list(names.values()), scores[order], row)
+        is_plain = list(names) == [1] and len({run[0] for run in runs}) == 1
+        return cls(list(names.values()), scores[order], row, runs if is_plain else [])
+
+    @classmethod
+    def summed(cls, terms: Sequence[tuple[float, Self | None]]) -> Self | None:
+        """The rows whose weighted scores add up to more than 0, if all rank the same targets."""
+        known = [(weight, hits) for weight, hits in terms if hits is not None and hits.is_ranked]
+        if len(known) < len(terms):
+            return None
+        (weight, first), total = known[0], defaultdict[str, float](float)
+        if len(known) == 1 and weight == 1:
+            return first
+        for weight, hits in known:
+            if hits.names != first.names or not hits.runs:
+                return None
+            scored = (
+                zip(targets, scores.tolist(), strict=True) for _, targets, scores in hits.runs
+            )
+            for target, score in {t: s for run in scored for t, s in run if s}.items():
+                total[target] += weight * score
+        return cls.of({1: first.names[0]}, [("", list(total), np.fromiter(total.values(), float))])
 
     def __len__(self) -> int:
         return len(self.scores)

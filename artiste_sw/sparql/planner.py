@@ -16,11 +16,16 @@ from artiste_sw.sparql.calls import TEXT, Calls, example_key
 from artiste_sw.sparql.groups import Group, groups
 from artiste_sw.sparql.hits import FEW, MOST, Hits
 from artiste_sw.sparql.outline import Nodes, outline, spliced
+from artiste_sw.sparql.scopes import Scope, column
 from artiste_sw.sparql.sites import HANDLE, Site, Sites
 from artiste_sw.store.engine import Engine
 from artiste_sw.store.graphs import Term
 
-REHEARSALS, REMEMBERED_SCOPES = 3, 16
+REHEARSALS = 3
+LARGE, NARROW = 5000, 2000
+"""Above LARGE pictures, a keypoint search keeps to its scope only if that has under NARROW."""
+
+Values = frozenset[str] | Scope | None
 
 
 class Planner:
@@ -45,14 +50,14 @@ class Planner:
         for group in groups(self.query.nodes, self.sites) if self.query.is_sure else ():
             own = group.own_sites()
             found = dict(self._by_words(group, own))
-            by_words = list(found.values())
+            by_words, searched = list(found.values()), set[object]()
             for site in unplanned.intersection(own):
-                if (hits := self._search(group, site, by_words)) is not None:
+                if (hits := self._search(group, site, by_words, searched)) is not None:
                     unplanned.remove(site)
                     found |= {site: hits.at_least(group.floor(site) or 0)} if hits.names else {}
-            for site, hits in found.items():
-                if hits.is_ranked and (limit := group.top(site)):
-                    rankings[group] = hits, limit
+            terms, limit = group.top()
+            if terms and (total := Hits.summed([(weight, found.get(s)) for weight, s in terms])):
+                rankings[group] = total, limit
             narrowings = (hits for site, hits in found.items() if group.floor(site) is not None)
             if few := [hits for hits in narrowings if len(hits) <= MOST]:
                 leads[group] = min(few, key=len)
@@ -110,17 +115,26 @@ class Planner:
                 calls.search(method, examples, targets)
         calls.on_miss = calls.compare_now
 
-    def _search(self, group: Group, site: Site, by_words: list[Hits]) -> Hits | None:
+    def _search(
+        self, group: Group, site: Site, by_words: list[Hits], searched: set[object]
+    ) -> Hits | None:
         """Search for a call. The hits have no names if they cannot narrow the group."""
         operator, options = site.operator, [self._term(site, 2) for _ in site.arguments[2:]]
         assert isinstance(operator, Comparison)
-        if None in options or (examples := self._values(group, site, 0, by_words)) is None:
+        examples, targets = (self._values(group, site, at, by_words) for at in (0, 1))
+        if None in options or examples is None or targets is None:
             return None
         method = self.calls.method(operator, options[0] if options else None)
-        wide = group.wide_scope(site.variable(1)) if method.scans and len(examples) == 1 else None
-        if (targets := self._values(group, site, 1, by_words, wide)) is None:
-            return None
-        self.calls.search(method, examples, targets)
+        # In a row that leaves the example unbound there is no score, unless a filter drops it.
+        may_vary = isinstance(examples, Scope) and group.floor(site) is None
+        examples = examples.exact() if isinstance(examples, Scope) else examples
+        if (method, examples, site.variable(1)) in searched:
+            pass  # As for `region` beside `partOf`.
+        elif isinstance(targets, Scope):
+            self._search_scope(method, examples, targets)
+            searched.add((method, examples, site.variable(1)))
+        else:
+            self.calls.search(method, examples, targets)
         names = [site.variable(position) or "" for position in (0, 1)]
         led = [at for at in (0, 1) if group.may_lead_with(names[at]) and operator.answer is score]
         led = led[:1] if names[0] == names[1] else led
@@ -129,7 +143,8 @@ class Planner:
         searches = ((each, self.calls.searches.get((method, each))) for each in examples)
         runs = [(each, *run) for each, search in searches if search for run in search.runs()]
         hits = Hits.of({at: names[at] for at in led}, runs)
-        if len(led) == 1 and len((targets, examples)[led[0]]) > 1:
+        varies = may_vary or len(examples) > 1, isinstance(targets, Scope)
+        if len(led) == 1 and varies[1 - led[0]]:
             # The other argument varies too, so these rows bound the scores but do not order them.
             hits.scores, hits.is_ranked = np.ones(len(hits)), False
         return hits
@@ -143,42 +158,28 @@ class Planner:
                     run = "", list(scores), np.fromiter(scores.values(), float)
                     yield site, Hits.of({1: name}, [run]).at_least(floor)
 
-    def _values(
-        self, group: Group, site: Site, position: int, by_words: list[Hits], wide: str | None = None
-    ) -> frozenset[str] | None:
-        """Every IRI or string that an argument can take in a row of the answer, if it is known.
-
-        Where there are many, a `wide` pattern gives them and more: it is the same for every filter.
-        """
+    def _values(self, group: Group, site: Site, position: int, by_words: list[Hits]) -> Values:
+        """Every IRI or string that an argument can take in a row of the answer, if it is known."""
         if constant := example_key(self._term(site, position)):
             return frozenset([constant])
-        name = site.variable(position)
-        if not name or not (found := group.scope(name)):
-            return None
-        pattern, linked = found
-        usable = (hits for hits in by_words if len(hits) <= MOST)
-        lead = next((hits.values() for hits in usable if hits.names[0] in linked), "")
-        select = f"{self._prologue} SELECT DISTINCT {name} {self._dataset}"
-        scope = self._scope(f"{select} {{{lead}{pattern}}}", FEW if wide else None)
-        return self._scope(f"{select} {{{wide}}}") if scope is None else scope
+        return Scope.of(self.engine, self.calls, group, site.variable(position), by_words)
 
-    def _scope(self, text: str, most: int | None = None) -> frozenset[str] | None:
-        scopes, key = self.calls.library.scopes, (text, self.engine.dataset)
-        if (scope := scopes.pop(key, None)) is None:
-            if len(terms := self._column(f"{text} LIMIT {most}" if most else text)) == most:
+    def _search_scope(self, method: Method, examples: frozenset[str], scope: Scope) -> None:
+        """Listing a broad scope costs more than searching, so every picture is searched instead."""
+        calls = self.calls
+        if len(examples) == 1 and method.scans:
+            return calls.search(method, examples, scope.roomy(FEW))
+        key, is_large = (
+            (method, min(examples, default="")),
+            calls.library.snapshot.manifest.pictures > LARGE,
+        )
+        if len(examples) == 1 and method.verifies and is_large and key not in calls.searches:
+            calls.search(method, examples, scope.roomy(NARROW))
+            # A match outside the scope may have ended the search before one inside was reached.
+            if key not in calls.searches or scope.holds_all(calls.searches[key].matches):
                 return None
-            scope = frozenset(filter(None, map(example_key, terms)))
-        if len(scopes) >= REMEMBERED_SCOPES:
-            del scopes[next(iter(scopes))]
-        scopes[key] = scope
-        return scope
-
-    def _column(self, text: str) -> list[Term | None]:
-        rows = self.engine.query(text)
-        assert isinstance(rows, QuerySolutions)
-        column: list[Term | None] = [row[0] for row in rows]
-        self.calls.raise_failure()
-        return column
+            del calls.searches[key]
+        return calls.search(method, examples, scope.exact())
 
     def _term(self, site: Site, position: int) -> Term | None:
         nodes: Nodes | None = self.sites.constant(site, position)
@@ -188,7 +189,7 @@ class Planner:
             except ValueError as error:
                 raise QueryError(f"<{nodes[0].word[:80]}> is not a valid IRI: {error}") from error
         select = f"{self._prologue} SELECT ({self.query.source(nodes or [])} AS ?term) {{}}"
-        return self._column(select)[0] if nodes else None
+        return column(self.engine, self.calls, select)[0] if nodes else None
 
     def _check_constants(self, site: Site) -> None:
         """A bad constant fails the request, even if no row would have reached the call."""

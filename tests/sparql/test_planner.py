@@ -99,14 +99,19 @@ FORMS = [
         ["artiste:partOf(PICTURE, ?i)", "artiste:faxLike(PICTURE, ?i, artiste:SlowQBLI)"]
     ),
     is_bound=st.booleans(),
+    large=st.sampled_from([1, 100]),
 )
-def test_planning_never_changes_the_answer(world, before, anchor, use, after, form, call, is_bound):
+def test_planning_never_changes_the_answer(
+    world, before, anchor, use, after, form, call, is_bound, large
+):
     library, picture = world
     group = " ".join([f"VALUES ?p {{ <{picture}> }}" * is_bound, *before, anchor, use, *after])
     text = form.replace("GROUP }", f"{group} }}").replace("CALL", call)
     text = text.replace("PICTURE", "?p" if is_bound else f"<{picture}>")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(calls_module, "ALL_VERIFIED", 5)
+        patch.setattr(planner, "LARGE", large)
+        patch.setattr(planner, "NARROW", 8)
         assert sorted(run(library, text)) == sorted(run(library, text, planned=False))
 
 
@@ -150,6 +155,25 @@ def test_equal_scores_are_cut_only_in_the_order_that_the_query_gives_them(world,
         }} ORDER BY DESC(?s) {keys} LIMIT 20"""
     assert plan(world[0], text).count("/work/") == listed
     assert run(world[0], text) == run(world[0], text, planned=False)
+
+
+@pytest.mark.parametrize(
+    ("total", "is_narrowed"),
+    [
+        ("A + B", True),
+        ("A - 0.2 * B", True),
+        ("2 * ?a + B", True),
+        ("A * B", False),
+        ("A - B + A", False),
+    ],
+)
+def test_a_ranking_by_a_sum_of_scores_is_narrowed_and_unchanged(world, total, is_narrowed):
+    library, picture = world
+    calls = {"A": f"artiste:colourLike(<{picture}>, ?i)", "B": 'artiste:colourLike("grey", ?i)'}
+    text = f"""SELECT ?i ?s {{ ?i a artiste:Image BIND({calls["A"]} AS ?a)
+        BIND({total.translate(str.maketrans(calls))} AS ?s) }} ORDER BY DESC(?s) ?i LIMIT 5"""
+    assert plan(library, text).count("/image/") == 50 * is_narrowed
+    assert run(library, text) == run(library, text, planned=False)
 
 
 def test_a_subquery_is_narrowed_to_its_best_hits(world):

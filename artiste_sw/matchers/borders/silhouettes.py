@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from artiste_sw.matchers.arrays import Array
+from artiste_sw.matchers.arrays import Array, kernel
 from artiste_sw.matchers.borders.masks import filled
 from artiste_sw.matchers.borders.outline import Outline
 
@@ -23,9 +23,21 @@ def describe(outline: Outline) -> Array:
 
 def likeness(example: Array, rows: Array) -> Array:
     """From 0 to 1 for each row; 1 for the same outline at any size and place."""
-    shared = np.minimum(rows["cover"], example["cover"]).sum(axis=1, dtype=np.int64)
-    both = rows["cover"].sum(axis=1, dtype=np.int64) + int(example["cover"].sum())
-    unshared = (both - 2 * shared) / (255 * SIDE * SIDE)
+    packed = np.ascontiguousarray(rows).view(np.uint8).reshape(len(rows), -1)
+    packed.flags.writeable = False  # As when mapped from disk, which is compiled apart.
+    unshared = _differences(example["cover"][0].copy(), packed) / (255 * SIDE * SIDE)
     stretch = np.abs(rows["log_aspect"] - example["log_aspect"]).astype(np.float64)
     divided = rows["is_polyptych"] != example["is_polyptych"]
     return np.asarray(np.exp(-4 * unshared - 0.3 * stretch - 0.3 * divided))
+
+
+@kernel
+def _differences(cover: Array, packed: Array) -> Array:
+    """The cover leads each packed row."""
+    totals = np.empty(len(packed), np.int32)
+    for row in range(len(packed)):
+        total = np.int32(0)
+        for cell in range(SIDE * SIDE):
+            total = np.int32(total + abs(np.int32(packed[row, cell]) - np.int32(cover[cell])))
+        totals[row] = total
+    return totals
