@@ -1,12 +1,12 @@
 """The catalogue as one CSV table that a spreadsheet opens safely."""
 
 import csv
-import re
 from typing import TextIO
 
 from pyoxigraph import NamedNode, Triple
 
 from artiste_sw.catalogue.mapping import LINKS, TEXTS
+from artiste_sw.catalogue.spreadsheet import as_text
 from artiste_sw.store.graphs import Graphs
 from artiste_sw.vocabulary import ARTISTE, RDF
 
@@ -19,7 +19,6 @@ _COLUMNS = {
     "subject IRI": LINKS["subject"],
     "same as": LINKS["same"],
 }
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def write_csv(graphs: Graphs, file: TextIO) -> int:
@@ -40,8 +39,3 @@ def write_csv(graphs: Graphs, file: TextIO) -> int:
         table.writerow(as_text("|".join(sorted(set(values)))) for values in cells)
         count += 1
     return count
-
-
-def as_text(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell. A year BC needs none."""
-    return f"'{cell}" if _FORMULA.match(cell) and not re.fullmatch(r"-[0-9]+", cell) else cell

@@ -2,14 +2,19 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 
-from artiste_sw.catalogue.export import as_text
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def spreadsheet(rows: Iterable[Iterable[str]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(map(as_text, row) for row in rows)
-    return text.getvalue().encode(
-        "utf-8-sig", "replace"
-    )  # Without the mark, Excel garbles accents.
+    # Without the mark, Excel garbles accents.
+    return text.getvalue().encode("utf-8-sig", "replace")
+
+
+def as_text(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell. A year BC needs none."""
+    return f"'{cell}" if _FORMULA.match(cell) and not re.fullmatch(r"-[0-9]+", cell) else cell

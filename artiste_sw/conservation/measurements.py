@@ -1,12 +1,10 @@
 """Crack measurements as a table: a row for each picture, then one for each of its regions."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator
 
 from pyoxigraph import NamedNode, Triple
 
-from artiste_sw.catalogue.export import as_text
+from artiste_sw.catalogue.spreadsheet import spreadsheet
 from artiste_sw.conservation.examining import Examined
 from artiste_sw.conservation.placing import place
 from artiste_sw.matchers.cracks import ANGLES
@@ -34,10 +32,7 @@ COLUMNS = [
 
 
 def as_csv(rows: Iterable[Row]) -> bytes:
-    table = csv.writer(text := io.StringIO())
-    table.writerow(COLUMNS)
-    table.writerows([as_text(row.get(column, "")) for column in COLUMNS] for row in rows)
-    return text.getvalue().encode(errors="replace")
+    return spreadsheet([COLUMNS, *([row.get(column, "") for column in COLUMNS] for row in rows)])
 
 
 def of_file(name: str, examined: Examined) -> list[Row]:

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 HOSTILE = """SELECT * { VALUES (?text ?link) {
   ("<img src=x onerror=alert(1)><b>{{link}}</b>" <javascript:alert(1)>)
   ("=1+1"@en <https://museum.example/a?b&copy=1'c>)
-  (-1 UNDEF) } }"""
+  (-1 "＝2") } }"""
 
 
 def query_of(page):
@@ -59,7 +59,7 @@ def test_a_link_opens_its_query_and_what_comes_back_stays_text(page):
         page.get_by_role("link", name="Download CSV").click()
     sheet = started.value.path().read_text("utf-8-sig")
     assert '"\'=1+1"' in sheet
-    assert '"-1"' in sheet
+    assert '"-1","\'＝2"' in sheet
     page.get_by_role("link", name="Deutsch").click()
     expect(page.get_by_role("button", name="Ausführen")).to_be_visible()
     expect(page.locator(".CodeMirror")).to_contain_text("javascript:alert(1)")

@@ -1,3 +1,4 @@
+import codecs
 import csv
 import io
 from xml.etree import ElementTree
@@ -14,7 +15,8 @@ from artiste_sw.web.app import create_app
 
 
 def rows_of(data):
-    return list(csv.DictReader(io.StringIO(data.decode())))
+    assert data.startswith(codecs.BOM_UTF8)
+    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
 
 
 def where(png, pattern):

@@ -27,7 +27,7 @@ export function csv({ head, results }, { prefixes }) {
   const field = (term) => {
     const text = term ? plain(term) : "";
     const isNumber = isNumeric(term, prefixes) && Number.isFinite(+text);
-    return `"${!isNumber && /^\s*[=+\-@]|^[\t\r]/.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
+    return `"${!isNumber && /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
   };
   const lines = results.bindings.map((row) => head.vars.map((name) => field(valueOf(row, name))));
   return `\ufeff${[head.vars, ...lines].join("\r\n")}\r\n`;
