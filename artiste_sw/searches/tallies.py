@@ -12,21 +12,29 @@ from artiste_sw.store.engine import Engine
 
 class Measure(NamedTuple):
     link: str
-    """The property that every measured picture has."""
+    """The path that every measured work has."""
     pattern: str
-    """From ?image to ?class."""
+    """From ?work to ?class."""
     works: str
     """How many works a class amounts to. Each work adds up to 1."""
 
 
+_CRACKS = "artiste:image/artiste:crackClass"
+"""Of any picture: cracks show in close-ups, and a close-up is seldom the primary one."""
 MEASURES = {
     "palette": Measure(
-        "artiste:swatch",
-        "?image artiste:swatch ?swatch .\n"
+        "artiste:primaryImage/artiste:swatch",
+        "?work artiste:primaryImage ?image .\n"
+        "  ?image artiste:swatch ?swatch .\n"
         "  ?swatch artiste:basicColour ?class ; artiste:share ?share .",
         "SUM(?share)",
     ),
-    "cracks": Measure("artiste:crackClass", "?image artiste:crackClass ?class .", "COUNT(*)"),
+    "cracks": Measure(
+        _CRACKS,
+        f"?work {_CRACKS} ?class .\n"
+        f"  {{ SELECT ?work (COUNT(*) AS ?pictures) {{ ?work {_CRACKS} [] }} GROUP BY ?work }}",
+        "SUM(1 / ?pictures)",
+    ),
 }
 GROUPINGS = "period", "maker"
 PERIOD_YEARS = 10, 25, 50, 100, 500, 1000, 10_000
@@ -59,7 +67,6 @@ def tally(folder: str, is_public: bool, measure: str, grouping: str) -> Tally | 
     period = f"{_YEAR}\n  BIND(xsd:integer(FLOOR(?year / {years})) * {years} AS ?period)"
     query = f"""SELECT ?{grouping} ?class ({MEASURES[measure].works} AS ?works) WHERE {{
   {period if by_period else "?work dc:creator ?maker ."}
-  ?work artiste:primaryImage ?image .
   {MEASURES[measure].pattern}
 }} GROUP BY ?{grouping} ?class ORDER BY ?{grouping} ?class"""
     groups: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
@@ -80,8 +87,7 @@ def tally(folder: str, is_public: bool, measure: str, grouping: str) -> Tally | 
 
 def _period_years(engine: Engine, measure: Measure) -> int:
     """The shortest periods that fit in a chart, and that do not spread few works too thin."""
-    measured = f"?work artiste:primaryImage ?image FILTER EXISTS {{ ?image {measure.link} [] }}"
-    found = _rows(engine, f"SELECT ?year {{ {_YEAR} {measured} }}")
+    found = _rows(engine, f"SELECT ?year {{ {_YEAR} FILTER EXISTS {{ ?work {measure.link} [] }} }}")
     years = {float(year) for (year,) in found}
     most = min(MOST_GROUPS, max(FEW, len(found) // FEW))
     fitting = (n for n in PERIOD_YEARS if len({year // n for year in years}) <= most)

@@ -4,6 +4,7 @@ import pytest
 from lxml import html
 
 from artiste_sw import Collection
+from artiste_sw.conservation.maps import COLOURS
 from artiste_sw.web.app import create_app
 
 WORKS = [
@@ -21,7 +22,7 @@ def collection(tmp_path_factory):
         facts += [
             f'<work/{number}> a artiste:Work ; dc:identifier "N{number}" ; dc:creator "{maker}" ; '
             f"artiste:earliestYear {first} ; artiste:latestYear {last} ; "
-            f"artiste:primaryImage <urn:{number}> . "
+            f"artiste:primaryImage <urn:{number}> ; artiste:image <urn:{number}> . "
             f"<urn:{number}> artiste:crackClass artiste:{cracks} ."
         ] + [
             f"<urn:{number}> artiste:swatch [ artiste:basicColour artiste:{name} ; "
@@ -71,9 +72,10 @@ def test_staff_get_all_of_them(client, collection):
 def test_bars_show_the_shares_and_mark_those_of_few_works(client):
     hals, exekias = chart(client, "cracks-by-maker").xpath(".//div[@class='bars']/svg")
     assert [(float(rect.get("x")), float(rect.get("width"))) for rect in hals] == [
-        (0, 20),
-        (20, 80),
+        (0, 80),
+        (80, 20),
     ]
+    assert [rect.get("fill") for rect in hals] == [COLOURS["SpiderWeb"], COLOURS["Rectangular"]]
     assert (hals.get("class"), exekias.get("class")) == (None, "few")
 
 
@@ -87,6 +89,18 @@ def test_the_query_that_is_shown_is_the_one_that_opens_and_gives_the_figures(cli
         ("1600", "1"),
         ("1600", "4"),
     ]
+
+
+def test_a_work_is_shared_among_its_close_ups(client, collection):
+    collection.update("""INSERT DATA {
+        <work/close> a artiste:Work ; dc:creator "Steen" ; artiste:primaryImage <urn:whole> ;
+            artiste:image <urn:whole>, <urn:a>, <urn:b>, <urn:c> ;
+            artiste:earliestYear 1665 ; artiste:latestYear 1665 .
+        <urn:a> artiste:crackClass artiste:Random . <urn:b> artiste:crackClass artiste:Random .
+        <urn:c> artiste:crackClass artiste:Circular }""")
+    shares = {"Works": "1", "Random": "67%", "Circular": "33%"}
+    assert figures(chart(client, "cracks-by-maker"))["Steen"] == shares
+    assert figures(chart(client, "cracks-by-period"))["1660–1669"] == shares
 
 
 def test_the_charts_follow_the_collection(client, collection):

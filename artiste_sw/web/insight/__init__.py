@@ -26,7 +26,6 @@ def _page(collection: Collection) -> Response:
         section="insight",
         charts=charts,
         few=tallies.FEW,
-        status=remembered(collection, status),
         with_prefixes=editor.with_prefixes,
     )
 

@@ -5,18 +5,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
+from artiste_sw.conservation import maps
 from artiste_sw.searches.tallies import Tally
 from artiste_sw.vocabulary import ARTISTE
 
 NEUTRAL = "#8c857a"
-CRACK_COLOURS = {  # After Okabe and Ito, whose colours stay apart for colour-blind readers.
-    ARTISTE.SpiderWeb.value: "#0072b2",
-    ARTISTE.Circular.value: "#e69f00",
-    ARTISTE.Rectangular.value: "#009e73",
-    ARTISTE.Unidirectional.value: "#cc79a7",
-    ARTISTE.Random.value: "#56b4e9",
-    ARTISTE.Uncracked.value: "#d9d4c9",
-}
+CRACK_COLOURS = {ARTISTE[name].value: colour for name, colour in maps.COLOURS.items()}
 
 
 class Segment(NamedTuple):
