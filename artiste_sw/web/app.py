@@ -1,7 +1,7 @@
 """The application: its routes, and how a fault is told."""
 
 from flask import Flask, Response
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import BadRequestKeyError, HTTPException
 
 from artiste_sw import errors
 from artiste_sw.collection import Collection
@@ -17,6 +17,7 @@ from artiste_sw.web import (
     insight,
     linked_data,
     pages,
+    proxy,
     works,
     writes,
 )
@@ -43,6 +44,7 @@ def create_app(collection: Collection, *, public: bool = False) -> Flask:
     access.install(app, collection.home.token(), public=public)
     for part in PARTS:
         part.install(app, collection)
+    proxy.install(app, collection)
     app.after_request(_harden)
     app.register_error_handler(errors.ArtisteError, _explain)
     app.register_error_handler(HTTPException, _explain_http)
@@ -62,4 +64,6 @@ def _explain(error: errors.ArtisteError) -> Response:
 
 def _explain_http(error: HTTPException) -> Response:
     headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
-    return Response(f"{error.description}\n", error.code, headers, mimetype="text/plain")
+    is_lacking = isinstance(error, BadRequestKeyError)
+    cause = f"the request lacks the field {error.args[0]}" if is_lacking else error.description
+    return Response(f"{cause}\n", error.code, headers, mimetype="text/plain")

@@ -17,6 +17,7 @@ from artiste_sw.iiif.service import ImageService
 from artiste_sw.iiif.showing import REDUCED, Shown
 from artiste_sw.store.limits import MB
 from artiste_sw.web import access
+from artiste_sw.web.proxy import address
 
 
 def install(app: Flask, collection: Collection) -> None:
@@ -51,10 +52,6 @@ def visible(name: str) -> Shown:
     if not found.is_visible:
         raise Forbidden("the picture's rights do not allow it to be shown")
     return found if name == original else found.reduced()
-
-
-def address(collection: Collection) -> str:
-    return collection.home.base if collection.home.is_rebased else request.url_root
 
 
 def service() -> ImageService:

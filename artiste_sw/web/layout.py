@@ -14,7 +14,7 @@ from werkzeug.exceptions import NotFound
 from artiste_sw.collection import Collection
 from artiste_sw.searches.labels import labels
 from artiste_sw.vocabulary import ARTISTE, DC
-from artiste_sw.web import access, languages
+from artiste_sw.web import access, languages, proxy
 from artiste_sw.web.remembered import remembered
 
 STATIC = Path(__file__).parent / "static"
@@ -76,9 +76,7 @@ def render(
 
 
 def root() -> str:
-    """Links are relative, so they hold under any proxy. A slash sent as %2F is no step."""
-    sent = request.environ.get("REQUEST_URI", request.path).partition("?")[0]
-    return "../" * (sent.count("/") - request.script_root.count("/") - 1) or "./"
+    return proxy.root(_collection())
 
 
 def link(iri: str) -> str:

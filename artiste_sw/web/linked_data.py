@@ -1,9 +1,6 @@
 """The collection's IRIs as documents, and what the service says about itself."""
 
-from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
 
 from flask import Flask, Response, request
 from pyoxigraph import Literal, NamedNode, RdfFormat, parse
@@ -12,10 +9,7 @@ from werkzeug.exceptions import NotFound
 from artiste_sw.collection import Collection
 from artiste_sw.publishing.documents import document
 from artiste_sw.vocabulary import PREFIXES
-from artiste_sw.web import access, layout, works
-
-if TYPE_CHECKING:
-    from wsgiref.types import StartResponse, WSGIEnvironment
+from artiste_sw.web import access, languages, layout, proxy, works
 
 HTML, N_TRIPLES = "text/html", "application/n-triples"
 FORMATS = {
@@ -38,12 +32,10 @@ def install(app: Flask, collection: Collection) -> None:
         partial(_resource, collection),
         merge_slashes=False,
     )
-    _serve_under(app, unquote(urlsplit(collection.home.base).path).rstrip("/"))
 
 
 def about_service(collection: Collection) -> Response:
-    home = collection.home
-    return _resource(collection, "service", home.base if home.is_rebased else request.url_root)
+    return _resource(collection, "service", proxy.address(collection))
 
 
 def _resource(collection: Collection, kind: str, name: str) -> Response:
@@ -63,7 +55,7 @@ def _resource(collection: Collection, kind: str, name: str) -> Response:
     ):
         attribute = layout.sentence(layout.label(predicate.value)), cell(predicate)[1], ""
         subjects.setdefault(cell(subject)[0], []).append((attribute, cell(value)))
-    title = name if kind != "service" and name else kind
+    title = languages.say(f"site.{kind}") if kind in ("service", "ontology") else name
     return layout.render("resource.html", title=title, subjects=subjects)
 
 
@@ -80,23 +72,10 @@ def _cell(base: str, term: object) -> Cell:
         return term.value.removeprefix(base), layout.link(term.value), ""
     for prefix, iri in PREFIXES.items():
         if term.value.startswith(iri):
-            link = f"{layout.root()}ontology" if prefix == "artiste" else term.value
-            return f"{prefix}:{term.value.removeprefix(iri)}", link, ""
+            name = f"{prefix}:{term.value.removeprefix(iri)}"
+            return (
+                name,
+                f"{layout.root()}ontology#{name}" if prefix == "artiste" else term.value,
+                "",
+            )
     return term.value, layout.link(term.value), ""
-
-
-def _serve_under(app: Flask, prefix: str) -> None:
-    """A proxy may strip the path of the collection's base, or pass it on."""
-    inner = app.wsgi_app
-
-    def outer(environ: "WSGIEnvironment", start: "StartResponse") -> Iterable[bytes]:
-        path = environ["PATH_INFO"]
-        if (
-            prefix
-            and path.startswith(f"{prefix}/")
-            and app.url_map.bind("").test(path[len(prefix) :], environ["REQUEST_METHOD"])
-        ):
-            environ["SCRIPT_NAME"], environ["PATH_INFO"] = prefix, path.removeprefix(prefix)
-        return inner(environ, start)
-
-    app.wsgi_app = outer  # type: ignore[assignment]

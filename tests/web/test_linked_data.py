@@ -93,6 +93,28 @@ def test_a_page_keeps_text_as_text_and_its_links_work(server, prefix):
     } == {(True, 200)}
 
 
+@pytest.mark.parametrize(
+    ("typed", "forwarded"),
+    [
+        ("work/1990%2F1", "/work/1990/1"),  # As nginx does when it strips its path.
+        ("work/1990%2F1", "/work/1990%2F1"),
+        ("work/1990/1", "/lod/art/work/1990/1"),
+        ("no/such/page", "/lod/art/no/such/page"),
+    ],
+)
+def test_a_page_finds_its_style_however_the_proxy_forwards_it(server, typed, forwarded):
+    page = html.fromstring(server.get(forwarded, headers={"Accept": "text/html"}).text)
+    style = page.xpath("//link[@rel='stylesheet']/@href")[0]
+    assert urljoin(BASE + typed, style).startswith(f"{BASE}static/site.css")
+
+
+def test_a_term_links_to_its_place_in_the_ontology(server):
+    page = html.fromstring(server.get("/ontology?lang=fr", headers={"Accept": "text/html"}).text)
+    assert page.findtext(".//h1") == "Ontologie"
+    assert page.xpath("//a[.='artiste:Image']/@href")[0] == "./ontology#artiste:Image"
+    assert page.get_element_by_id("artiste:Image").tag == "h2"
+
+
 @pytest.mark.parametrize("path", ["/sparql", "/.well-known/void"])
 def test_the_service_offers_what_works_here(server, path):
     about, service = graph(server, path), rdflib.URIRef(f"{BASE}sparql")

@@ -13,7 +13,7 @@ from artiste_sw.searches.faceted.hits import Hit
 from artiste_sw.searches.faceted.running import Results
 from artiste_sw.searches.faceted.search import Search
 from artiste_sw.vocabulary import ARTISTE, DC
-from artiste_sw.web import iiif, languages, layout
+from artiste_sw.web import iiif, languages, layout, proxy
 
 NEARLY_WHOLE = 0.85
 """A region that covers more of its picture is no detail."""
@@ -84,7 +84,7 @@ def sheet(collection: Collection, results: Results, peers: Mapping[str, str]) ->
     headings = [layout.label(node.value) for node in COLUMNS.values()]
     headings += [languages.say(f"search.{name}") for name in ("score", "region", "museum", "link")]
     rows = [[layout.sentence(heading) for heading in headings]]
-    server, base = iiif.address(collection), collection.home.base
+    server, base = proxy.address(collection), collection.home.base
     for hit in results.hits:
         card, iri = Card(hit, peers.get(hit.museum) or hit.museum), hit.work or hit.image
         score = "" if hit.score is None else f"{hit.score:.3f}"

@@ -58,7 +58,7 @@ function cell(term, settings) {
 function resource(iri, settings) {
   const text = shortened(iri, settings);
   if (!iri.startsWith(settings.base)) {
-    const href = iri.startsWith(settings.prefixes.artiste) ? `${root}ontology` : iri;
+    const href = iri.startsWith(settings.prefixes.artiste) ? `${root}ontology#${text}` : iri;
     return /^https?:\/\//.test(href) ? element("a", { href, rel: "noreferrer" }, text) : text;
   }
   if (!/^(work|image|mappings)\//.test(text)) return text;

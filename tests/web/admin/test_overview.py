@@ -78,3 +78,7 @@ def test_peers_are_listed_and_removed(staff):
     assert "not an endpoint" in staff.post("peers", {"url": "javascript:1"}, 400).text
     staff.post("peers/remove", {"url": url})
     assert not staff.collection.peers().names
+
+
+def test_a_missing_field_is_named(staff):
+    assert staff.post("peers", expect=400).text == "the request lacks the field url\n"
