@@ -1,16 +1,15 @@
-"""A worker's jobs for a work's page: its record, and what was found in one of its pictures."""
+"""A worker's job for a work's page: its record, and what was found in one of its pictures."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyoxigraph import Literal, NamedNode
 
 from artiste_sw.iiif import records, showing
-from artiste_sw.iiif.records import Field, Link, Record, Texts, View
+from artiste_sw.iiif.records import Field, Link, Record, View
 from artiste_sw.operators.cracks.statements import MEMBERSHIPS
 from artiste_sw.sparql.opening import latest_library
 from artiste_sw.store.graphs import Graphs, Subject
-from artiste_sw.vocabulary import ARTISTE, DC
+from artiste_sw.vocabulary import ARTISTE
 
 _CLASSES = ARTISTE.borderShape, ARTISTE.supportClass
 _MEASURES = {
@@ -50,12 +49,6 @@ class Exhibit(NamedTuple):
     """Those that the picture shows."""
 
 
-class Card(NamedTuple):
-    title: Texts
-    maker: Texts
-    date: Texts
-
-
 def exhibit(folder: str, is_public: bool, kind: str, name: str, image: str) -> list[Exhibit] | None:
     """One, or none of what is unknown or withheld. `image` is a picture's IRI or identifier."""
     if not (library := latest_library(folder, is_public)):
@@ -74,22 +67,6 @@ def exhibit(folder: str, is_public: bool, kind: str, name: str, image: str) -> l
         if isinstance(work, NamedNode)
     ]
     return [Exhibit(record, views[0], _findings(graphs, node), works)]
-
-
-def cards(folder: str, is_public: bool, works: Sequence[str]) -> dict[str, Card] | None:
-    if not (library := latest_library(folder, is_public)):
-        return None
-
-    def texts(work: str, *attributes: NamedNode) -> Texts:
-        said = (library.graphs.values(NamedNode(work), each) for each in attributes)
-        return records.texts_of(next(filter(None, said), []))
-
-    return {
-        work: Card(
-            texts(work, DC.title, DC.identifier), texts(work, DC.creator), texts(work, DC.date)
-        )
-        for work in works
-    }
 
 
 def _findings(graphs: Graphs, image: NamedNode) -> Findings:

@@ -48,6 +48,7 @@ class View(NamedTuple):
     """Front, X-ray and so on."""
     rights: list[Field]
     """Its own, and those of every work that it shows."""
+    is_withheld: bool
 
 
 @dataclass
@@ -59,6 +60,7 @@ class Record:
     fields: list[Field]
     views: list[View]
     """The primary one first."""
+    is_withheld: bool
 
     def texts(self, attribute: NamedNode) -> Texts:
         return next((f.texts for f in self.fields if f.attribute.iri == attribute.value), {})
@@ -77,14 +79,15 @@ def record(library: Library, is_public: bool, kind: str, name: str) -> Record | 
         works, images = [node], _images(graphs, node)
     else:
         return None
+    withheld = set[Subject]() if is_public else library.snapshot.withheld
     views = [
-        _view(graphs, library.home.iri("image", shown.id), shown)
+        _view(graphs, library.home.iri("image", shown.id), shown, withheld)
         for shown in showing.shown(library, is_public, images).values()
     ]
     numbers = sorted(number for work in works for number in graphs.texts(work, DC.identifier))
     fallback = next(iter(numbers), views[0].file if kind == "image" else name)
     path = node.value.removeprefix(library.home.base)
-    return Record(path, fallback, fields(graphs, works), views)
+    return Record(path, fallback, fields(graphs, works), views, node in withheld)
 
 
 def fields(
@@ -145,10 +148,10 @@ def _images(graphs: Graphs, work: NamedNode) -> list[NamedNode]:
     return sorted((image for image in images if isinstance(image, NamedNode)), key=place)
 
 
-def _view(graphs: Graphs, image: NamedNode, shown: Shown) -> View:
+def _view(graphs: Graphs, image: NamedNode, shown: Shown, withheld: set[Subject]) -> View:
     kinds = [
         link(graphs, v) for v in graphs.values(image, ARTISTE.view) if isinstance(v, NamedNode)
     ]
     file = graphs.texts(image, ARTISTE.fileName, graphs.pictures)[0]
     rights = fields(graphs, [image, *showing.works_of(graphs, image)], RIGHTS)
-    return View(image.value, shown, file, next(iter(kinds), None), rights)
+    return View(image.value, shown, file, next(iter(kinds), None), rights, image in withheld)

@@ -1,7 +1,6 @@
 """The page of a work, and of a picture."""
 
-import re
-from typing import NamedTuple
+from collections.abc import Container
 from urllib.parse import urlencode
 
 from flask import Flask, Response, request
@@ -11,32 +10,31 @@ from artiste_sw.collection import Collection
 from artiste_sw.conservation.maps import COLOURS
 from artiste_sw.errors import ArtisteError
 from artiste_sw.iiif import exhibits
-from artiste_sw.iiif.exhibits import Card, Exhibit
+from artiste_sw.iiif.exhibits import Exhibit
 from artiste_sw.iiif.information import information
-from artiste_sw.iiif.records import Texts, View
+from artiste_sw.iiif.records import Texts
 from artiste_sw.iiif.showing import Shown
+from artiste_sw.indexes.words import words_of
 from artiste_sw.pictures import Box
-from artiste_sw.searches import find
-from artiste_sw.searches.faceted.hits import bindings
-from artiste_sw.sparql.messages import Request
+from artiste_sw.searches.faceted.hits import region_in
+from artiste_sw.searches.faceted.search import Likeness, Search
+from artiste_sw.searches.find import SEARCHES
 from artiste_sw.vocabulary import ARTISTE, DC
-from artiste_sw.web import access, iiif, languages, layout
+from artiste_sw.web import access, languages, layout
+from artiste_sw.web.pages import cards
 from artiste_sw.web.pages.offers import offers
 
-SEARCHES = "identify", "similar", "colour", "texture", "cracks"
+WAYS = "identify", "similar", "colour", "texture", "cracks"
 LIKENESS, SIMILAR_WORKS = "similar", 10
+ALIKE = 0.2
+"""Unrelated pictures score about 0.07."""
 VIEWER_STYLE = "'sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE='"
 """Of the one style element that OpenSeadragon adds."""
 
 
-class Neighbour(NamedTuple):
-    iri: str
-    card: Card
-    shown: Shown | None
-
-
-def install(app: Flask, collection: Collection) -> None:
+def install(app: Flask, _: Collection) -> None:
     app.jinja_env.filters.update(told=_told)
+    app.jinja_env.tests.update(searchable=lambda text: bool(words_of(text)))
 
 
 def page(collection: Collection, kind: str, name: str) -> Response | None:
@@ -58,9 +56,7 @@ def page(collection: Collection, kind: str, name: str) -> Response | None:
         crack_colours=COLOURS,
         region=region,
         source=view and information(layout.root(), view.shown.reduced()),
-        searches=_searches(view, region, [kind for kind in SEARCHES if kind in offered])
-        if view
-        else {},
+        searches=_searches(exhibit, region, offered),
         similar=_similar(collection, exhibit) if LIKENESS in offered else [],
         iri=collection.home.base + record.path,
         **exhibit._asdict(),
@@ -78,46 +74,34 @@ def _told(texts: Texts) -> list[tuple[str, str]]:
 
 
 def _region(written: str, shown: Shown) -> Box | None:
-    if not re.fullmatch(r"[0-9]{1,9}(,[0-9]{1,9}){3}", written):
+    if not (asked := region_in(f"#xywh={written}")):
         return None
-    x, y, width, height = map(int, written.split(","))
+    x, y, width, height = asked
     box = Box(x, y, min(width, shown.width - x), min(height, shown.height - y))
     return box if min(box.width, box.height) > 0 else None
 
 
-def _searches(view: View, region: Box | None, kinds: list[str]) -> dict[str, str]:
-    picture = view.iri + (f"#xywh={','.join(map(str, region))}" if region else "")
+def _searches(exhibit: Exhibit, region: Box | None, offered: Container[str]) -> dict[str, str]:
+    if not (exhibit.view and exhibit.findings):
+        return {}
+    picture = exhibit.view.iri + (f"#xywh={','.join(map(str, region))}" if region else "")
     return {
-        kind: f"{layout.root()}search?{urlencode({'by': kind, 'picture': picture})}"
-        for kind in kinds
+        way: f"{layout.root()}search?{urlencode({'by': way, 'picture': picture})}"
+        for way in WAYS
+        if way in offered and (way != "cracks" or exhibit.findings.crack_class)
     }
 
 
-def _similar(collection: Collection, exhibit: Exhibit) -> list[Neighbour] | None:
+def _similar(collection: Collection, exhibit: Exhibit) -> list[cards.Card] | None:
     """None if the search failed, which must not cost the reader the record."""
     if not exhibit.view:
         return []
-    is_public = access.is_public()
-
-    def select(query: str) -> list[find.Row]:
-        rows = bindings(collection.answer(Request(query, is_public=is_public)))
-        return [{name: term["value"] for name, term in row.items()} for row in rows]
-
+    search = Search(likeness=Likeness(SEARCHES[LIKENESS], NamedNode(exhibit.view.iri)))
     own = {view.iri for view in exhibit.record.views} | {work.iri for work in exhibit.works}
     try:
-        example = NamedNode(exhibit.view.iri)
-        found = find.search(select, LIKENESS, example, None, SIMILAR_WORKS + len(exhibit.works) + 1)
+        found = cards.results(collection, search, 0, SIMILAR_WORKS + len(exhibit.works) + 1).hits
     except ArtisteError:
         return None
-    found = [each for each in found if own.isdisjoint({each.work, each.image})][:SIMILAR_WORKS]
-    works = [each.work for each in found if each.work.startswith(f"{collection.home.base}work/")]
-    cards = collection.read(exhibits.cards, is_public, works)
-    shown = iiif.shown(collection, [each.image for each in found])
-    return [
-        Neighbour(
-            each.work if each.work in cards else each.image,
-            cards.get(each.work) or Card({"": [each.file]}, {}, {}),
-            shown.get(each.image),
-        )
-        for each in found
-    ]
+    others = (hit for hit in found if own.isdisjoint({hit.work, hit.image}))
+    alike = [hit for hit in others if (hit.score or 0) >= ALIKE]
+    return cards.cards(collection, search, alike[:SIMILAR_WORKS], {})

@@ -67,15 +67,26 @@ def test_the_page_says_what_the_rights_allow(page, staff):
 def test_a_pictures_page_leads_to_its_work(page, ids):
     seen = page(f"/image/{ids['KEPT']}")
     assert record(seen)["Rights"] == "© The artist"
-    assert seen.xpath("//dd/a/@href") == ["../work/KEPT"]
+    assert seen.xpath("//dd/a/@href") == ["../search?maker=Bob", "../work/KEPT"]
 
 
 def test_similar_works_are_others_that_the_reader_may_see(page, ids, staff, monkeypatch):
     monkeypatch.setattr(works, "LIKENESS", "colour")  # It needs no model.
+    monkeypatch.setattr(works, "ALIKE", 0)
 
     def cards(**headers):
         found = page("/work/OPEN", **headers).xpath("//li[@class='card']")
-        return {card.findtext(".//bdi"): bool(card.xpath(".//img")) for card in found}
+        return {card.findtext(".//h3/a").strip(): bool(card.xpath(".//img")) for card in found}
 
     assert cards() == {"In copyright": True, "Not shown": False}
     assert cards(**staff) == {"In copyright": True, "Not shown": True, "On loan": True}
+    monkeypatch.setattr(works, "ALIKE", 0.99)
+    assert cards() == {}
+
+
+def test_staff_are_told_what_is_withheld(page, ids, staff):
+    for path in ("/work/SECRET", f"/image/{ids['SECRET']}"):
+        seen = page(path, **staff)
+        assert "Withheld" in seen.text_content()
+        assert record(seen)["Public display"] == "Not shown"
+    assert "Withheld" not in page("/work/OPEN", **staff).text_content()

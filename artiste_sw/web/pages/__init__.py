@@ -20,6 +20,7 @@ from artiste_sw.web import access, editor, iiif, languages, layout
 from artiste_sw.web.pages import cards
 from artiste_sw.web.pages.form import Form
 from artiste_sw.web.pages.headline import headline
+from artiste_sw.web.pages.sheet import sheet
 from artiste_sw.web.remembered import remembered
 
 PAGE = 48
@@ -38,7 +39,7 @@ def _search(collection: Collection) -> Response:
     form = Form(collection, request.args)
     try:
         search = _checked(form)
-        results = running.run(partial(_answer, collection), search, PAGE * (form.page - 1), PAGE)
+        results = cards.results(collection, search, PAGE * (form.page - 1), PAGE)
     except (ArtisteError, Gone) as error:
         return _fault(form, error)
     is_absent = results.verdict == running.ABSENT and search.here
@@ -67,9 +68,9 @@ def _posted(collection: Collection) -> Response:
 def _sheet(collection: Collection) -> Response:
     form = Form(collection, request.args)
     search = _checked(form)
-    results = running.run(partial(_answer, collection), search, 0, running.depth(search))
+    results = cards.results(collection, search, 0, running.depth(search))
     headers = {"Content-Disposition": 'attachment; filename="search.csv"'}
-    body = cards.sheet(collection, results, form.peers)
+    body = sheet(collection, results, form.peers)
     return Response(body, headers=headers, mimetype="text/csv")
 
 
@@ -99,10 +100,6 @@ def _check_upload(collection: Collection, picture: str) -> None:
         uploads.read(collection.home, picture.partition("#")[0])
     except PictureError as error:
         raise Gone(languages.say("search.expired")) from error
-
-
-def _answer(collection: Collection, query: str) -> Answer:
-    return collection.answer(Request(query, is_public=access.is_public()))
 
 
 def _fault(form: Form, error: ArtisteError | HTTPException) -> Response:

@@ -1,4 +1,4 @@
-"""Hits as a page or a sheet shows them."""
+"""A search's hits, as this visitor gets to see them."""
 
 import re
 from collections.abc import Mapping
@@ -6,25 +6,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlencode, urljoin
 
-from artiste_sw.catalogue.spreadsheet import spreadsheet
 from artiste_sw.collection import Collection
 from artiste_sw.iiif.showing import Shown
 from artiste_sw.searches.faceted.hits import Hit
-from artiste_sw.searches.faceted.running import Results
+from artiste_sw.searches.faceted.running import Results, run
 from artiste_sw.searches.faceted.search import Search
-from artiste_sw.vocabulary import ARTISTE, DC
-from artiste_sw.web import iiif, languages, layout, proxy
+from artiste_sw.sparql.messages import Answer, Request
+from artiste_sw.web import access, iiif, languages, layout
 
 NEARLY_WHOLE = 0.85
 """A region that covers more of its picture is no detail."""
-COLUMNS = {
-    "identifier": DC.identifier,
-    "title": DC.title,
-    "creator": DC.creator,
-    "date": DC.date,
-    "credit": ARTISTE.creditLine,
-    "file": ARTISTE.fileName,
-}
 
 
 class Text(NamedTuple):
@@ -67,6 +58,13 @@ class Card:
         return f"{page}?{urlencode(place, safe=',')}" if page and place else page
 
 
+def results(collection: Collection, search: Search, start: int, count: int) -> Results:
+    def answer(query: str) -> Answer:
+        return collection.answer(Request(query, is_public=access.is_public()))
+
+    return run(answer, search, start, count)
+
+
 def cards(
     collection: Collection, search: Search, hits: list[Hit], peers: Mapping[str, str]
 ) -> list[Card]:
@@ -77,21 +75,3 @@ def cards(
         else Card(hit, "", shown.get(hit.image), search.is_about_pictures)
         for hit in hits
     ]
-
-
-def sheet(collection: Collection, results: Results, peers: Mapping[str, str]) -> bytes:
-    """A peer that did not answer gets a last row, lest the sheet pass for whole."""
-    headings = [layout.label(node.value) for node in COLUMNS.values()]
-    headings += [languages.say(f"search.{name}") for name in ("score", "region", "museum", "link")]
-    rows = [[layout.sentence(heading) for heading in headings]]
-    server, base = proxy.address(collection), collection.home.base
-    for hit in results.hits:
-        card, iri = Card(hit, peers.get(hit.museum) or hit.museum), hit.work or hit.image
-        score = "" if hit.score is None else f"{hit.score:.3f}"
-        link = server + iri.removeprefix(base) if iri.startswith(base) else card.link or iri
-        record = (card.text(key).value for key in COLUMNS)
-        rows.append([*record, score, ",".join(map(str, hit.region)), card.museum, link])
-    for url in results.missing:
-        note = languages.say("search.no-answer", name=peers.get(url) or url)
-        rows.append([note] + [""] * (len(headings) - 1))
-    return spreadsheet(rows)

@@ -145,3 +145,10 @@ def test_a_file_that_is_no_picture_is_refused_in_the_page(public):
     page = public.post(b"<svg onload=x>", q="harbour")
     assert (page.code, page.all("//input[@name='q']/@value")) == (400, ["harbour"])
     assert page.fault
+
+
+def test_a_picture_without_cracks_is_not_sent_to_a_dead_end(public, holdings):
+    [row] = holdings.query('SELECT ?image { ?image artiste:fileName "A-2.png" }')
+    page = public.search(by="cracks", picture=row["image"].value + "#xywh=0,0,8,8")
+    assert "only where a close-up shows them" in page.reply.text
+    assert "fewer filters" not in page.reply.text
