@@ -118,6 +118,6 @@ BIND(artiste:similar(?picture, ?image) AS ?score) FILTER(?score > 0.2)""",
         arguments=["words", "image"],
         default=Method("SigLIP 2's vectors", [ALGORITHM], None, scans=True, prepare_text=_of_words),
         example="""?work dc:title ?title ; artiste:image ?image .
-BIND(artiste:depicts("a cat", ?image) AS ?score) FILTER(?score > 0.5)""",
+BIND(artiste:depicts("a portrait", ?image) AS ?score) FILTER(?score > 0)""",
     ),
 ]

@@ -44,7 +44,7 @@ def install(app: Flask, collection: Collection) -> None:
     templates.globals.update(
         t=languages.say, words=languages.words, label=label, link=link, static=static
     )
-    templates.globals.update(artiste=ARTISTE.iri, dc=DC.iri)
+    templates.globals.update(summary=languages.summary, artiste=ARTISTE.iri, dc=DC.iri)
     templates.filters.update(number=languages.number, sentence=sentence)
 
 

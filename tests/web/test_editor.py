@@ -46,3 +46,19 @@ def test_the_public_s_examples_name_no_withheld_picture(empty, painting, tmp_pat
     query = examples(public)["borderLike"]
     assert "VALUES ?picture {  }" in query
     assert public.post("/sparql", data={"query": query}).json["results"]["bindings"] == []
+
+
+def test_the_example_of_words_finds_a_work_of_this_collection(empty):
+    empty.update('INSERT DATA { <work/1> a artiste:Work ; dc:title "De «Nachtwacht», 1642" }')
+    query = examples(create_app(empty).test_client())["mentions"]
+    assert [row["title"].value for row in empty.query(query)] == ["De «Nachtwacht», 1642"]
+
+
+def test_the_example_of_cracks_starts_from_a_cracked_picture(museum):
+    query = examples(create_app(museum).test_client())["cracksLike"]
+    assert float(museum.query(query)[0]["score"].value) > 0.9
+
+
+def test_summaries_follow_the_language(museum):
+    page = create_app(museum).test_client().get("/sparql?lang=de", headers=BROWSER).text
+    assert "Ist dies ein Ausschnitt aus jenem Bild?" in page

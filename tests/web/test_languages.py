@@ -5,6 +5,7 @@ from string import Formatter
 import pytest
 from flask import Flask
 
+from artiste_sw.operators import registry
 from artiste_sw.web import languages
 
 
@@ -58,3 +59,10 @@ def test_numbers_and_plurals_follow_the_language():
         assert languages.number(0.5) == "0,50"
         assert languages.best({"en": "title", "de-at": "Titel", "": "TI"}) == "Titel"
         assert languages.best({"en": "title", "da": "titel"}) == "title"
+
+
+def test_every_built_in_summary_is_translated_and_a_plug_in_s_stays_text():
+    assert languages.summaries().keys() == {*registry.operators(), *registry.algorithms()}
+    assert all(sorted(each) == ["de", "fr", "it"] for each in languages.summaries().values())
+    with asking("fr"):
+        assert languages.summary("mine", "<b>") == '<span lang="en">&lt;b&gt;</span>'

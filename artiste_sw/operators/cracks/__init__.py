@@ -25,7 +25,8 @@ OPERATORS = [
         memberships={**MEMBERSHIPS, "FuzzyKMeans": ARTISTE.fuzzyKMeansClass},
         returns=ARTISTE.CrackClass,
         example="""?work dc:title ?title ; artiste:image ?image .
-FILTER(artiste:crackClass(?image) = artiste:SpiderWeb)""",
+BIND(artiste:crackClass(?image) AS ?class)
+BIND(artiste:crackClass(?image, artiste:SpiderWeb) AS ?score)""",
     ),
     Comparison(
         name="cracksLike",

@@ -26,7 +26,6 @@ def _page(collection: Collection) -> Response:
         section="insight",
         charts=charts,
         few=tallies.FEW,
-        with_prefixes=editor.with_prefixes,
     )
 
 

@@ -50,7 +50,6 @@ def _search(collection: Collection) -> Response:
         headline=headline(form, search, results),
         cards=cards.cards(collection, search, results.hits, form.peers),
         depth=running.depth(search),
-        with_prefixes=editor.with_prefixes,
         held=remembered(collection, status) if is_absent else None,
     )
 
