@@ -1,6 +1,7 @@
 """The search form: what it posts, the address that this becomes, and the search that it means."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
@@ -10,7 +11,7 @@ from pyoxigraph import Literal, NamedNode
 from artiste_sw.collection import Collection
 from artiste_sw.errors import QueryError
 from artiste_sw.operators.query_pictures import from_data_iri
-from artiste_sw.searches.faceted.facets import facets
+from artiste_sw.searches.faceted.facets import Counts, facets
 from artiste_sw.searches.faceted.search import (
     IDENTIFY,
     NEWEST,
@@ -109,11 +110,11 @@ class Form:
             or offer.options.keys() - {"Candidates"}
         }
 
-    def types(self) -> dict[str, int]:
-        counts: dict[str, int] = {}
-        for term, count in self.facets.types.items():
-            counts[term.value] = counts.get(term.value, 0) + count
-        return counts
+    def makers(self) -> Counter[str]:
+        return _by_text(self.facets.makers)
+
+    def types(self) -> Counter[str]:
+        return _by_text(self.facets.types)
 
     def classes(self, function: str) -> dict[str, Value]:
         """By the name that an address uses."""
@@ -176,6 +177,14 @@ class Form:
         if self[name] and not re.fullmatch(r"-?\d{1,7}", self[name]):
             raise QueryError(say("search.bad-year", text=self[name]))
         return int(self[name]) if self[name] else None
+
+
+def _by_text(counts: Counts) -> Counter[str]:
+    """One text may be there under several language tags."""
+    merged = Counter[str]()
+    for term, count in counts.items():
+        merged[term.value] += count
+    return merged
 
 
 def _offered(offers: Mapping[str, Offer], name: str) -> Offer:

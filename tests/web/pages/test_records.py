@@ -162,3 +162,7 @@ def test_a_browser_gets_a_page_for_a_withheld_or_unknown_address(public):
     public.headers["Accept"] = "text/html,*/*;q=0.8"
     for page in map(public.open, ("/work/S-1", "/nowhere")):
         assert (page.code, page.texts("//h1")) == (404, ["There is nothing at this address"])
+
+
+def test_makers_are_suggested_with_their_counts(public):
+    assert public.open("/").texts("//datalist/option")[:2] == ["Anon (60)", "Claude Monet (2)"]
