@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 
 from flask import Response, request
-from markupsafe import Markup
 
 NAMES = {"en": "English", "fr": "Français", "it": "Italiano", "de": "Deutsch"}
 SEPARATORS = {"en": ",.", "fr": "\u202f,", "it": ".,", "de": ".,"}
@@ -66,11 +65,11 @@ def summaries() -> dict[str, dict[str, str]]:
     return tomllib.loads((Path(__file__).parent / "summaries.toml").read_text("utf-8"))
 
 
-def summary(name: str, english: str) -> Markup:
-    """Of a function or an algorithm, marked with its language: a plug-in's stays in English."""
+def summary(name: str, english: str) -> tuple[str, str]:
+    """Of a function or an algorithm, with its language tag: a plug-in's stays in English."""
     by_language = summaries().get(name, {}) | {"en": english}
     tag = preferred(by_language)
-    return Markup('<span lang="{}">{}</span>').format(tag, by_language[tag])
+    return by_language[tag], tag
 
 
 def number(value: float, decimals: int = 2) -> str:

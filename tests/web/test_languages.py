@@ -61,8 +61,8 @@ def test_numbers_and_plurals_follow_the_language():
         assert languages.best({"en": "title", "da": "titel"}) == "title"
 
 
-def test_every_built_in_summary_is_translated_and_a_plug_in_s_stays_text():
+def test_every_built_in_summary_is_translated_and_a_plug_in_s_stays_english():
     assert languages.summaries().keys() == {*registry.operators(), *registry.algorithms()}
     assert all(sorted(each) == ["de", "fr", "it"] for each in languages.summaries().values())
     with asking("fr"):
-        assert languages.summary("mine", "<b>") == '<span lang="en">&lt;b&gt;</span>'
+        assert languages.summary("mine", "Mine") == ("Mine", "en")

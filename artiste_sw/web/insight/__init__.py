@@ -6,8 +6,7 @@ from flask import Flask, Response
 
 from artiste_sw.collection import Collection
 from artiste_sw.searches import tallies
-from artiste_sw.searches.status import status
-from artiste_sw.web import editor, layout
+from artiste_sw.web import layout
 from artiste_sw.web.insight import chart
 from artiste_sw.web.remembered import remembered
 

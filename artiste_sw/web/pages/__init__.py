@@ -14,9 +14,8 @@ from artiste_sw.searches.faceted.hits import region_in
 from artiste_sw.searches.faceted.preview import preview
 from artiste_sw.searches.faceted.search import Search
 from artiste_sw.searches.status import status
-from artiste_sw.sparql.messages import Answer, Request
 from artiste_sw.store import uploads
-from artiste_sw.web import access, editor, iiif, languages, layout
+from artiste_sw.web import access, iiif, languages, layout
 from artiste_sw.web.pages import cards
 from artiste_sw.web.pages.form import Form
 from artiste_sw.web.pages.headline import headline
