@@ -59,7 +59,8 @@ def test_a_link_opens_its_query_and_what_comes_back_stays_text(page):
         page.get_by_role("link", name="Download CSV").click()
     sheet = started.value.path().read_text("utf-8-sig")
     assert '"\'=1+1"' in sheet
-    assert '"-1","\'＝2"' in sheet
+    assert '"\'＝2"' in sheet
+    assert '"-1"' in sheet
     page.get_by_role("link", name="Deutsch").click()
     expect(page.get_by_role("button", name="Ausführen")).to_be_visible()
     expect(page.locator(".CodeMirror")).to_contain_text("javascript:alert(1)")

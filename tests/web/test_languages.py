@@ -62,7 +62,8 @@ def test_numbers_and_plurals_follow_the_language():
 
 
 def test_every_built_in_summary_is_translated_and_a_plug_in_s_stays_english():
-    assert languages.summaries().keys() == {*registry.operators(), *registry.algorithms()}
+    declared = *registry.operators().values(), *registry.algorithms().values()
+    assert languages.summaries().keys() == {each.name for each in declared}
     assert all(sorted(each) == ["de", "fr", "it"] for each in languages.summaries().values())
     with asking("fr"):
         assert languages.summary("mine", "Mine") == ("Mine", "en")
