@@ -15,7 +15,6 @@ from artiste_sw.store.engine import Dataset
 from artiste_sw.store.limits import MB
 from artiste_sw.store.peers import Peers
 from artiste_sw.store.snapshot import Snapshot
-from artiste_sw.store.writer import Writer
 
 
 class Changing(Opened):
@@ -32,8 +31,8 @@ class Changing(Opened):
 
     def remove(self, *targets: AnyPath) -> removal.Removed:
         """Remove works and pictures by inventory number, IRI or path. Later adds leave them out."""
-        with Writer(self.home, adding.relink_and_finish) as writer, writer.transaction() as change:
-            return removal.remove(change, map(str, targets))
+        with self._transaction() as transaction:
+            return removal.remove(transaction, map(str, targets))
 
     def update(self, text: str, using: Dataset | None = None) -> None:
         """Run a SPARQL Update: all of it or none. `using` stands for USING clauses."""

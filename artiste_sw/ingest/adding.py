@@ -69,14 +69,17 @@ def add(home: Home, paths: Sequence[Path], options: Options, progress: Progress)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         describer.close()
-    report.unlinked = links.unlinked(Snapshot.latest(home)) if paths else []
+    snapshot, names = Snapshot.latest(home), {file.name for file in walk.pictures.values()}
+    # A few more pictures are no reason to go through the whole catalogue again.
+    is_minor = not walk.records and 2 * len(names) < snapshot.manifest.pictures
+    report.unlinked = links.unlinked(snapshot, names if is_minor else None) if paths else []
     return report
 
 
 def _add_records(home: Home, paths: Sequence[Path], options: Options, report: Report) -> None:
     if options.source and len(paths) > 1:
         raise CatalogueError("--source names one export: add one file or folder of records with it")
-    with Writer(home, relink_and_finish) as writer:
+    with Writer(home, _relink_and_finish) as writer:
         for path in paths:
             try:
                 add_records(
@@ -94,7 +97,7 @@ def _add_records(home: Home, paths: Sequence[Path], options: Options, report: Re
                 report.refused.append(Remark(str(path), str(error)))
 
 
-def relink_and_finish(transaction: Transaction) -> None:
+def _relink_and_finish(transaction: Transaction) -> None:
     """The end of a transaction that may have changed records."""
     links.relink(transaction)
     upkeep.finish(transaction)

@@ -21,6 +21,7 @@ __all__ = [
     "drop_claims",
     "linked_stems",
     "relink",
+    "relink_without",
     "set_claims",
     "unlinked",
     "withdraw_pictures_of",
@@ -67,6 +68,14 @@ def relink(transaction: Transaction, images: Iterable[NamedNode] | None = None) 
     old = {t for subject in subjects for t in graphs.triples(subject, graph=graphs.links)}
     graphs.remove(graphs.links, old - new)
     graphs.add(graphs.links, new - old)
+
+
+def relink_without(transaction: Transaction, works: Iterable[str]) -> None:
+    """Once these works have left: only their pictures, and those in doubt, can be linked anew."""
+    ledger, own = transaction.ledger(_LEDGER, _SCHEMA), "SELECT image FROM links WHERE work = ?"
+    rows = [row for work in works for row in ledger.execute(own, (work,))]
+    rows += ledger.execute("SELECT image FROM pictures WHERE doubt != ''")
+    relink(transaction, (NamedNode(image) for (image,) in rows))
 
 
 def _note_names(
@@ -131,20 +140,27 @@ def linked_stems(snapshot: Snapshot) -> set[tuple[str, str]]:
         return set(ledger.execute("SELECT work, stem FROM links JOIN pictures USING (image)"))
 
 
-def unlinked(snapshot: Snapshot) -> list[Remark]:
-    """The pictures without a record and the records without their picture, each with the cause."""
+def unlinked(snapshot: Snapshot, names: set[str] | None = None) -> list[Remark]:
+    """The pictures without a record and the records without their picture, each with the cause.
+
+    With file `names`, only those pictures.
+    """
     with reading(snapshot) as claims:
-        return [*_lone_pictures(snapshot), *_lone_records(snapshot, claims)] if claims else []
+        if not claims:
+            return []
+        records = _lone_records(snapshot, claims) if names is None else ()
+        return [*_lone_pictures(snapshot, names), *records]
 
 
-def _lone_pictures(snapshot: Snapshot) -> list[Remark]:
+def _lone_pictures(snapshot: Snapshot, names: set[str] | None) -> list[Remark]:
     query = """SELECT image, name, doubt FROM pictures
         WHERE image NOT IN (SELECT image FROM links) ORDER BY name"""
     with snapshot.ledger(_LEDGER, _SCHEMA) as ledger:
         remarks = [
             Remark(name, doubt or "no record names this file or has the number that starts it")
             for image, name, doubt in ledger.execute(query)
-            if not any(snapshot.graphs.triples(None, ARTISTE.image, NamedNode(image)))
+            if (names is None or name in names)
+            and not any(snapshot.graphs.triples(None, ARTISTE.image, NamedNode(image)))
         ]
     return list(dict.fromkeys(remarks))  # One for all the pages of a file.
 
@@ -163,7 +179,7 @@ def _lone_records(snapshot: Snapshot, claims: Claims) -> Iterator[Remark]:
         yield Remark("catalogue", f"records that name no file and have no picture: {bare:,}")
 
 
-def withdraw_pictures_of(transaction: Transaction, works: Iterable[str]) -> None:
+def withdraw_pictures_of(transaction: Transaction, works: Iterable[str]) -> list[str]:
     """Remove the pictures that belong to these works alone. Call it before `relink`."""
     from artiste_sw.ingest.removal import remove_images  # It imports this module.
 
@@ -175,4 +191,4 @@ def withdraw_pictures_of(transaction: Transaction, works: Iterable[str]) -> None
         if isinstance(image, NamedNode)
         and all(triple.subject in leaving for triple in graphs.triples(None, ARTISTE.image, image))
     ]
-    remove_images(transaction, alone)
+    return remove_images(transaction, alone)

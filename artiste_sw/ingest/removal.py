@@ -12,11 +12,10 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Triple
 
 from artiste_sw.errors import CollectionError
 from artiste_sw.ingest import images
-from artiste_sw.ingest.links import relink, withdraw_pictures_of
+from artiste_sw.ingest.links import relink, relink_without, withdraw_pictures_of
 from artiste_sw.ingest.records import remove_works
 from artiste_sw.store import files
 from artiste_sw.store.graphs import Graphs, Subject, Term
-from artiste_sw.store.withholding import subjects
 from artiste_sw.store.writer import Transaction
 from artiste_sw.vocabulary import ARTISTE, DC, RDF, SKOS
 
@@ -26,7 +25,7 @@ _ASKED = "removal-targets", "CREATE TABLE targets (digest PRIMARY KEY) WITHOUT R
 
 def remove_images(
     transaction: Transaction, leaving: Iterable[NamedNode], lasting: bool = False
-) -> int:
+) -> list[str]:
     """Remove the files of these images. Unless it is lasting, they return if their work does."""
     ledger, gone = files.writing(transaction), []
     for image in leaving:
@@ -40,7 +39,7 @@ def remove_images(
         gone += copies[0].images(transaction.home) if copies else []
     images.erase(transaction, gone)
     relink(transaction, map(NamedNode, gone))
-    return len(gone)
+    return gone
 
 
 class Removed(NamedTuple):
@@ -62,10 +61,9 @@ def remove(transaction: Transaction, targets: Iterable[str]) -> Removed:
                 f"{target} is no inventory number, IRI or picture of this collection"
             )
     works = {node for node in named if ARTISTE.Work in graphs.values(node, RDF.type)}
-    before = subjects(graphs, RDF.type, ARTISTE.Image, graphs.pictures)
-    remove_images(transaction, named - works, lasting=True)
-    withdraw_pictures_of(transaction, [work.value for work in works])
-    pictures = before - subjects(graphs, RDF.type, ARTISTE.Image, graphs.pictures)
+    gone = remove_images(transaction, named - works, lasting=True)
+    gone += withdraw_pictures_of(transaction, [work.value for work in works])
+    pictures = set(map(NamedNode, gone))
     parts = _parts(graphs, {*works, *pictures})
     remove_works(transaction, works | {part for part in parts if isinstance(part, NamedNode)})
     for node in parts | pictures:
@@ -73,6 +71,7 @@ def remove(transaction: Transaction, targets: Iterable[str]) -> Removed:
         for quad in [*graphs.store.quads_for_pattern(node, None, None), *links]:
             if isinstance(quad.graph_name, NamedNode):
                 graphs.remove(quad.graph_name, [quad.triple])
+    relink_without(transaction, [node.value for node in works | parts])
     return Removed(len(works), len(pictures))
 
 
@@ -113,9 +112,9 @@ def _named_by(transaction: Transaction, target: str) -> list[NamedNode]:
     holders = [t.subject for t in graphs.triples(None, DC.identifier, Literal(target))]
     works = [holder for holder in holders if isinstance(holder, NamedNode)]
     places = path, Path(target).parent.resolve() / Path(target).name
-    known = files.writing(transaction).where() if target else []
-    copies = [file for file in known if any(map(Path(file.path).is_relative_to, places))]
-    copies = copies or [file for file in known if file.name == target]
+    ledger = files.writing(transaction)
+    copies = [file for place in set(places) if target for file in ledger.under(place)]
+    copies = copies or (ledger.where(name=target) if target.isprintable() else [])
     if len(works) > 1:
         listed = ", ".join(work.value for work in works[:5])
         raise CollectionError(f"{len(works)} works have the number {target}: name one of {listed}")

@@ -69,7 +69,18 @@ class Files:
 
     def where(self, **columns: object) -> list[File]:
         condition = " AND ".join(f"{column} = :{column}" for column in columns) or "1"
-        rows = self.ledger.execute(f"SELECT * FROM files WHERE {condition}", columns)
+        return self._select(condition, columns)
+
+    def under(self, place: Path) -> list[File]:
+        """The file at this path, or those in this folder at any depth."""
+        stored = self._stored(str(place)).rstrip(b"/")
+        # Paths inside the collection are stored relative to it, so they sort apart.
+        condition = "1" if self.home.folder.is_relative_to(place) else "path BETWEEN :from AND :to"
+        near = self._select(condition, {"from": stored, "to": stored + b"0"})
+        return [file for file in near if Path(file.path).is_relative_to(place)]
+
+    def _select(self, condition: str, values: dict[str, object]) -> list[File]:
+        rows = self.ledger.execute(f"SELECT * FROM files WHERE {condition}", values)
         return [File(self.home.located(fsdecode(path)), *rest) for path, *rest in rows]
 
     def at(self, path: str) -> File | None:

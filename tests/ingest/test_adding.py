@@ -51,7 +51,15 @@ def test_a_changed_file_is_redone_under_its_iri(empty, scans, painting, held, sh
     report = empty.add(scans)
     assert (report.pictures_changed, report.pictures_unchanged) == (1, 2)
     assert (held(), shows(7), shows(1)) == (before, ["A-2.png"], [])
-    assert {each.pictures for each in empty.status().algorithms if each.enabled} == {3}
+    usable = (each for each in empty.status().algorithms if each.enabled and not each.unavailable)
+    assert {each.pictures for each in usable} == {3}
+
+
+def test_a_file_whose_time_alone_has_changed_can_still_be_described(empty, scans, painting):
+    empty.add(scans)
+    os.utime(scans / "A-1.jpg", (1, 1))
+    painting(7, scans / "A-2.png")
+    assert [remark.where for remark in empty.enable("SlowQBLI").refused] == [str(scans / "A-2.png")]
 
 
 def test_moved_files_keep_their_iris(empty, scans, held):
