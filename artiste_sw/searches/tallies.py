@@ -87,7 +87,9 @@ def tally(folder: str, is_public: bool, measure: str, grouping: str) -> Tally | 
 
 def _period_years(engine: Engine, measure: Measure) -> int:
     """The shortest periods that fit in a chart, and that do not spread few works too thin."""
-    found = _rows(engine, f"SELECT ?year {{ {_YEAR} FILTER EXISTS {{ ?work {measure.link} [] }} }}")
+    # With EXISTS, the engine would scan the path once for each work.
+    measured = f"{{ SELECT DISTINCT ?work {{ ?work {measure.link} [] }} }}"
+    found = _rows(engine, f"SELECT ?year {{ {_YEAR} {measured} }}")
     years = {float(year) for (year,) in found}
     most = min(MOST_GROUPS, max(FEW, len(found) // FEW))
     fitting = (n for n in PERIOD_YEARS if len({year // n for year in years}) <= most)
