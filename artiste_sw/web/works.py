@@ -27,7 +27,7 @@ from artiste_sw.web.pages.offers import offers
 WAYS = "identify", "similar", "colour", "texture", "cracks"
 LIKENESS, SIMILAR_WORKS = "similar", 10
 ALIKE = 0.2
-"""Unrelated pictures score about 0.07."""
+"""Well above what unrelated pictures score."""
 VIEWER_STYLE = "'sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE='"
 """Of the one style element that OpenSeadragon adds."""
 

@@ -5,8 +5,10 @@ import re
 import shutil
 
 import pytest
+from pyoxigraph import RdfFormat, parse
 
 from artiste_sw import Collection
+from artiste_sw.vocabulary import SD
 
 OPEN = "Inventory number,Title,Artist,Online\nA-1,Harbour,Anon,yes\n"
 SECRET = "S-1,Secret unticked,Zed,\nS-2,Secret listed,Zed,x\n"
@@ -88,7 +90,10 @@ def test_every_function_treats_a_secret_as_unknown(museums, painting, data_iri):
     server, secrets = museums[0], museums[3]
     picture = f"<{data_iri(painting(2))}>"
     functions = server.rows("SELECT ?f (COUNT(?a) AS ?n) { ?f artiste:argument ?a } GROUP BY ?f")
-    assert len(functions) >= 6
+    description = parse(server.get("/sparql").content, RdfFormat.TURTLE)
+    offered = {fact.object.value for fact in description if fact.predicate == SD.extensionFunction}
+    functions = [row for row in functions if row["f"] in offered]  # The models are absent.
+    assert len(functions) >= 13
     for row in functions:
         first = (
             "" if row["n"] == "1" else '"secret", ' if "mentions" in row["f"] else f"{picture}, "
