@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import cv2
@@ -142,12 +141,3 @@ def test_each_operator_is_in_the_ontology_and_the_manual(museum, gallery, operat
     example = museum.query(f"SELECT ?e {{ {operator.node} artiste:example ?e }}")[0]["e"].value
     picture = museum.upload(gallery / "pictures" / "DEMO-2.jpg")
     assert museum.query(f"SELECT * {{ VALUES ?picture {{ <{picture}> }} {example} }}")
-
-
-@pytest.mark.parametrize("page", ["../README.md", "sparql.md"])
-def test_the_manual_s_queries_have_answers(museum, gallery, data_iri, page):
-    queries = re.findall(r"```sparql\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
-    assert queries
-    for query in queries:
-        query = query.replace("data:image/jpeg;base64,…", data_iri(gallery / "detail.jpg"))
-        assert museum.query(query), query

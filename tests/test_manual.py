@@ -1,0 +1,150 @@
+"""The README and docs/: their queries run, their links resolve, and no command is missing."""
+
+import re
+from pathlib import Path
+
+import pytest
+from rdflib.plugins.sparql import prepareQuery, prepareUpdate
+from typer.main import get_command
+
+from artiste_sw import Collection
+from artiste_sw.cli import app
+from artiste_sw.vocabulary import PREFIXES
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+PEERS_OR_WRITES = re.compile("SERVICE|INSERT")
+MODELS = re.compile(r"artiste:(similar|depicts|detection)\b")
+OTHER_DATA = {"conservation.md", "structure.md"}
+"""The demo has no regions, reverses or ovals. These pages' own tests bring them."""
+FIRST_ANSWERS = {
+    "Which work is this a detail of": "Chelsea the cat",
+    "Do we have the work on this fax": "Eileen Collins, astronaut",
+    "A French publisher": "Chelsea the cat",
+    "What is dark red": "Coffee cup",
+    "What shows a spoon": "Coffee cup",
+    "That one is out on loan": "Drawn crack panel",
+    "Where do the cracks keep": "Drawn crack panel: Unidirectional",
+}
+
+
+def queries(*needs):
+    for page in PAGES:
+        text = page.read_text()
+        for block in (block for block in FENCED.finditer(text) if block[1] == "sparql"):
+            before, query = text[: block.start()], block[2]
+            if need_of(page, query) in needs:
+                question = before.rstrip().rpartition("\n\n")[2]
+                line = before.count("\n") + 1
+                yield pytest.param(question, query, id=f"{page.name}:{line}")
+
+
+def need_of(page, query):
+    if PEERS_OR_WRITES.search(query):
+        return "peers or writes"
+    if MODELS.search(query):
+        return "models"
+    return "other data" if page.name in OTHER_DATA else "nothing"
+
+
+@pytest.fixture(scope="module")
+def with_pictures(gallery, data_iri):
+    detail, fax = data_iri(gallery / "detail.jpg"), data_iri(gallery / "fax.png")
+
+    def fill(query):
+        query = re.sub(r"<(DETAIL|data:image/\w+;base64,…)>", f"<{detail}>", query)
+        return query.replace("<FAX>", f"<{fax}>")
+
+    return fill
+
+
+def check_answers(question, answers):
+    assert answers
+    for start, title in FIRST_ANSWERS.items():
+        if question.startswith(f"**{start}"):
+            assert answers[0]["title"].value.startswith(title)
+
+
+@pytest.mark.parametrize(("question", "query"), list(queries("nothing")))
+def test_a_query_has_answers_on_the_demo(museum, with_pictures, question, query):
+    check_answers(question, museum.query(with_pictures(query)))
+
+
+@pytest.mark.parametrize(
+    ("question", "query"), list(queries("peers or writes", "models", "other data"))
+)
+def test_a_query_that_needs_more_than_the_demo_is_well_formed(question, query):
+    prepare = prepareUpdate if query.startswith("INSERT") else prepareQuery
+    prepare(query, initNs=PREFIXES)
+
+
+def test_each_expected_answer_has_its_question():
+    cookbook = (ROOT / "docs" / "cookbook.md").read_text()
+    assert [start for start in FIRST_ANSWERS if f"**{start}" not in cookbook] == []
+
+
+def prose(page):
+    return FENCED.sub("", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the anchor of each relative link."""
+    for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_resolve(page):
+    assert [
+        f"{path.name}#{anchor}"
+        for path, anchor in links(page)
+        if not path.exists() or (anchor and anchor not in anchors(path))
+    ] == []
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(PAGES[1:]) - {path for path, _ in links(PAGES[0])} == set()
+
+
+def commands(group, prefix=""):
+    for name, command in getattr(group, "commands", {}).items():
+        yield prefix + name, command
+        yield from commands(command, f"{prefix}{name} ")
+
+
+def test_the_table_of_commands_has_each_command_with_its_options():
+    page = (ROOT / "docs" / "commands.md").read_text()
+    table = page.partition("## Commands and options")[2].partition("\n## ")[0]
+    stated = {}
+    for names, options in re.findall(r"^\| (`.*?) \|(.*?)\|", table, re.MULTILINE):
+        for name in re.findall(r"`([a-z-]+(?: [a-z]+)?)", names):
+            stated[name] = set(re.findall(r"`(--[a-z-]+)", options))
+    offered = {
+        name: {flag for each in command.params for flag in each.opts if flag.startswith("--")}
+        for name, command in commands(get_command(app))
+        if not hasattr(command, "commands") or command.invoke_without_command
+    }
+    assert stated == {name: flags - {"--collection"} for name, flags in offered.items()}
+
+
+@pytest.fixture(scope="module")
+def museum_with_models(museum, models, tmp_path_factory):
+    """Its tests come last, since the models then stay on for the rest of the module."""
+    museum.backup(folder := tmp_path_factory.mktemp("manual"))
+    with Collection(folder, timeout=120) as collection:
+        report = collection.add(jobs=1)
+        assert not report.refused + report.notes
+        yield collection
+
+
+@pytest.mark.parametrize(("question", "query"), list(queries("models")))
+def test_a_query_by_meaning_has_answers(museum_with_models, with_pictures, question, query):
+    check_answers(question, museum_with_models.query(with_pictures(query)))
