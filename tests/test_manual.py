@@ -9,10 +9,12 @@ from typer.main import get_command
 
 from artiste_sw import Collection
 from artiste_sw.cli import app
+from artiste_sw.operators import registry
 from artiste_sw.vocabulary import PREFIXES
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 PEERS_OR_WRITES = re.compile("SERVICE|INSERT")
@@ -81,8 +83,32 @@ def test_a_query_that_needs_more_than_the_demo_is_well_formed(question, query):
 
 
 def test_each_expected_answer_has_its_question():
-    cookbook = (ROOT / "docs" / "cookbook.md").read_text()
+    cookbook = (DOCS / "cookbook.md").read_text()
     assert [start for start in FIRST_ANSWERS if f"**{start}" not in cookbook] == []
+
+
+def operators(*, need_models):
+    every = registry.operators().items()
+    return [name for name, each in every if bool(MODELS.search(each.example)) == need_models]
+
+
+def check_example(collection, gallery, name):
+    node = registry.operators()[name].node
+    example = collection.query(f"SELECT ?e {{ {node} artiste:example ?e }}")[0]["e"].value
+    picture = collection.upload(gallery / "pictures" / "DEMO-2.jpg")
+    assert collection.query(f"SELECT * {{ VALUES ?picture {{ <{picture}> }} {example} }}")
+
+
+@pytest.mark.parametrize("name", operators(need_models=False))
+def test_an_operator_s_published_example_has_answers(museum, gallery, name):
+    check_example(museum, gallery, name)
+
+
+def test_every_operator_and_algorithm_is_named():
+    functions, algorithms = ((DOCS / page).read_text() for page in ("sparql.md", "commands.md"))
+    for operator in registry.operators().values():
+        assert all(name in functions for name in (f"{operator.name}(", *operator.options))
+    assert [name for name in registry.algorithms() if f"`{name}`" not in algorithms] == []
 
 
 def prose(page):
@@ -121,7 +147,7 @@ def commands(group, prefix=""):
 
 
 def test_the_table_of_commands_has_each_command_with_its_options():
-    page = (ROOT / "docs" / "commands.md").read_text()
+    page = (DOCS / "commands.md").read_text()
     table = page.partition("## Commands and options")[2].partition("\n## ")[0]
     stated = {}
     for names, options in re.findall(r"^\| (`.*?) \|(.*?)\|", table, re.MULTILINE):
@@ -148,3 +174,8 @@ def museum_with_models(museum, models, tmp_path_factory):
 @pytest.mark.parametrize(("question", "query"), list(queries("models")))
 def test_a_query_by_meaning_has_answers(museum_with_models, with_pictures, question, query):
     check_answers(question, museum_with_models.query(with_pictures(query)))
+
+
+@pytest.mark.parametrize("name", operators(need_models=True))
+def test_a_published_example_by_meaning_has_answers(museum_with_models, gallery, name):
+    check_example(museum_with_models, gallery, name)

@@ -1,15 +1,10 @@
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
 from artiste_sw.errors import PictureError, QueryError
-from artiste_sw.operators import registry
 from artiste_sw.vocabulary import ARTISTE
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def image_of(museum, number):
@@ -132,12 +127,3 @@ def test_the_paper_s_methods_rank_once_enabled(empty, gallery, kind, method):
     query = work[64:320, 128:384] if kind == "detail" else np.uint8(255 * (work.mean(2) > 120))
     found = empty.find(kind, cv2.imencode(".png", query)[1].tobytes(), method=method)
     assert (len(found), found[0].file) == (3, "DEMO-1.jpg")
-
-
-@pytest.mark.parametrize("operator", registry.operators().values(), ids=lambda each: each.name)
-def test_each_operator_is_in_the_ontology_and_the_manual(museum, gallery, operator):
-    manual = (DOCS / "sparql.md").read_text()
-    assert all(name in manual for name in (f"{operator.name}(", *operator.options))
-    example = museum.query(f"SELECT ?e {{ {operator.node} artiste:example ?e }}")[0]["e"].value
-    picture = museum.upload(gallery / "pictures" / "DEMO-2.jpg")
-    assert museum.query(f"SELECT * {{ VALUES ?picture {{ <{picture}> }} {example} }}")
