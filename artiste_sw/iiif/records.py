@@ -1,6 +1,6 @@
 """A work, or a picture by itself, as its page and its manifest tell of it."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -148,7 +148,7 @@ def _images(graphs: Graphs, work: NamedNode) -> list[NamedNode]:
     return sorted((image for image in images if isinstance(image, NamedNode)), key=place)
 
 
-def _view(graphs: Graphs, image: NamedNode, shown: Shown, withheld: set[Subject]) -> View:
+def _view(graphs: Graphs, image: NamedNode, shown: Shown, withheld: Container[Subject]) -> View:
     kinds = [
         link(graphs, v) for v in graphs.values(image, ARTISTE.view) if isinstance(v, NamedNode)
     ]

@@ -16,7 +16,8 @@ def rules(snapshot: Snapshot) -> list[str]:
 def withhold(transaction: Transaction, rules: Sequence[str]) -> list[str]:
     """Add rules, which also hold for later additions. Gives those that match nothing yet."""
     ledger, idle = transaction.ledger(*withholding.LEDGER), []
-    matches = withholding.matches(transaction.graphs, files.writing(transaction), rules)
+    paths = files.Files(transaction.home, transaction.read("files", files.SCHEMA))
+    matches = withholding.Rules(rules).matches(transaction.graphs, paths)
     for rule in rules:
         iris = [node.value for node in matches.get(rule, ())]
         ledger.executemany(

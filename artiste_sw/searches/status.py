@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from pyoxigraph import NamedNode, Quad, QuerySolutions
+from pyoxigraph import QuerySolutions
 
 from artiste_sw.operators import registry, upkeep
 from artiste_sw.operators.library import Library
 from artiste_sw.sparql.opening import latest_library
 from artiste_sw.store.engine import Engine
 from artiste_sw.store.home import FORMAT
-from artiste_sw.vocabulary import ARTISTE, RDF
 
 
 @dataclass
@@ -68,15 +67,13 @@ def status_of(library: Library) -> Status:
 
 def _count(library: Library) -> Status:
     graphs, manifest = library.graphs, library.snapshot.manifest
-    withheld, engine = library.snapshot.withheld, Engine(graphs.store)
+    works_withheld, pictures_withheld = library.snapshot.withheld_counts()
+    engine = Engine(graphs.store)
 
     def count(pattern: str, counted: str = "*") -> int:
         rows = engine.query(f"SELECT (COUNT({counted}) AS ?count) {{ {pattern} }}")
         assert isinstance(rows, QuerySolutions)
         return int(next(rows)[0].value)
-
-    def held(kind: NamedNode) -> int:
-        return sum(Quad(node, RDF.type, kind) in graphs.store for node in withheld)
 
     is_image = f"GRAPH {graphs.pictures} {{ ?image a artiste:Image }}"
     works, pictures = count("?work a artiste:Work"), count(is_image)
@@ -93,10 +90,10 @@ def _count(library: Library) -> Status:
         works=works,
         works_without_picture=works
         - count(f"?work artiste:image ?image; a artiste:Work {is_image}", "DISTINCT ?work"),
-        works_withheld=held(ARTISTE.Work),
+        works_withheld=works_withheld,
         pictures=pictures,
         pictures_without_record=count(f"{is_image} MINUS {{ ?work artiste:image ?image }}"),
-        pictures_withheld=held(ARTISTE.Image),
+        pictures_withheld=pictures_withheld,
         pending=manifest.pending,
         algorithms=[
             Coverage(

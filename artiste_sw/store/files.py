@@ -60,8 +60,12 @@ class Removal(NamedTuple):
 
 
 class Files:
-    def __init__(self, home: Home, ledger: sqlite3.Connection) -> None:
+    def __init__(
+        self, home: Home, ledger: sqlite3.Connection, refiled: set[str] | None = None
+    ) -> None:
+        """`refiled` gathers the images whose files are put or forgotten."""
         self.home, self.ledger = home, ledger
+        self._refiled = set() if refiled is None else refiled
 
     def _stored(self, path: str) -> bytes:
         """As bytes, since old drives hold names that are not UTF-8."""
@@ -95,11 +99,15 @@ class Files:
         return self.where(key=key), int(page) - 1 if page.isdecimal() else 0
 
     def put(self, file: File) -> None:
+        self.forget(file.path)
+        self._refiled.update(file.images(self.home))
         row = self._stored(file.path), *file[1:]
-        self.ledger.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        self.ledger.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def forget(self, path: str) -> None:
-        self.ledger.execute("DELETE FROM files WHERE path = ?", [self._stored(path)])
+        if file := self.at(path):
+            self._refiled.update(file.images(self.home))
+            self.ledger.execute("DELETE FROM files WHERE path = ?", [self._stored(path)])
 
     def mark(self, path: str) -> str:
         return sha256(self._stored(path)).hexdigest()[:32]
@@ -122,4 +130,4 @@ def reading(snapshot: "Snapshot") -> Iterator[Files]:
 
 
 def writing(transaction: "Transaction") -> Files:
-    return Files(transaction.home, transaction.ledger("files", SCHEMA))
+    return Files(transaction.home, transaction.ledger("files", SCHEMA), transaction.refiled)

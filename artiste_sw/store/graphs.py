@@ -31,6 +31,7 @@ BATCH = 20_000
 BULK_BYTES = 32 << 20
 LOADERS = 2
 MAX_TOUCHED = 100_000
+MAX_JOURNAL = 200_000
 
 
 def node(written: str) -> Subject:
@@ -51,7 +52,7 @@ def _by_graph(quads: Iterable[Quad]) -> dict[NamedNode | DefaultGraph, list[Trip
 
 
 class Graphs:
-    def __init__(self, home: Home, store: Store) -> None:
+    def __init__(self, home: Home, store: Store, *, keeps_journal: bool = False) -> None:
         self.home, self.store = home, store
         self.pictures = home.iri("graph", "pictures")
         self.links = home.iri("graph", "links")
@@ -63,6 +64,34 @@ class Graphs:
         self._hidden = {self.deletions, self.descriptors}
         self.touched: set[Subject | Triple] | None = set()
         """The subjects whose triples changed, for the text index. None: too many to list."""
+        self._journal: dict[Quad, bool] | None = {} if keeps_journal else None
+        """Each quad that was written or removed, and whether the store held it before."""
+
+    def changed(self) -> set[Quad] | None:
+        """The quads that came or went. None: unknown, or too many to list."""
+        if self._journal is None:
+            return None
+        changed = Store()  # It spells each literal as the store does.
+        changed.extend(quad for quad, was in self._journal.items() if was != (quad in self.store))
+        return set(changed)
+
+    def abandon_journal(self) -> None:
+        """Whoever writes straight to the store must call this."""
+        self._journal = None
+
+    def _note(self, quads: Iterable[Quad]) -> None:
+        if (journal := self._journal) is not None:
+            journal.update({quad: quad in self.store for quad in quads if quad not in journal})
+            if len(journal) > MAX_JOURNAL:
+                self.abandon_journal()
+
+    def _extend(self, quads: list[Quad]) -> None:
+        self._note(quads)
+        self.store.extend(quads)
+
+    def _remove(self, quad: Quad) -> None:
+        self._note([quad])
+        self.store.remove(quad)
 
     def source(self, name: str) -> NamedNode:
         return self.home.iri("graph", "source", name)
@@ -102,7 +131,7 @@ class Graphs:
                 shown = (t for t in batch if not (has_deletions and self.holds(self.deletions, t)))
                 quads += [_quad(triple, DEFAULT) for triple in shown]
                 self._touch(triple.subject for triple in batch)
-            self.store.extend(quads)
+            self._extend(quads)
 
     def load(self, graph: NamedNode, subjects: Iterable[tuple[str, str]]) -> None:
         """Add to a visible graph in bulk, making no object per triple.
@@ -121,7 +150,7 @@ class Graphs:
             for job in loading:
                 job.result()
         for triple in self.triples(graph=self.deletions):
-            self.store.remove(_quad(triple, DEFAULT))
+            self._remove(_quad(triple, DEFAULT))
 
     def _batches(
         self, graph: NamedNode, subjects: Iterable[tuple[str, str]]
@@ -133,6 +162,8 @@ class Graphs:
             self._touch(map(node, [subject]))
             lines = statements[:-1].split("\n")
             text = "".join(f"{subject} {f'{end}{subject} '.join(lines)}{end}" for end in ends)
+            if self._journal is not None:
+                self._note(parse(text, RdfFormat.N_QUADS, lenient=True))
             if subject[0] == "_" or " _:" in statements:  # A loader would rename blank nodes.
                 self.store.extend(parse(text, RdfFormat.N_QUADS))
                 continue
@@ -150,12 +181,12 @@ class Graphs:
 
     def remove(self, graph: NamedNode, triples: Iterable[Triple]) -> None:
         for triple in triples:
-            self.store.remove(_quad(triple, graph))
+            self._remove(_quad(triple, graph))
             if graph not in self._hidden:
                 same = self.store.quads_for_pattern(triple.subject, triple.predicate, triple.object)
                 holders = {quad.graph_name for quad in same}
                 if holders <= {DEFAULT, *self._hidden}:
-                    self.store.remove(_quad(triple, DEFAULT))
+                    self._remove(_quad(triple, DEFAULT))
                 self._touch([triple.subject])
 
     def replace(
@@ -170,7 +201,7 @@ class Graphs:
         """A user's insertion. It undoes an earlier deletion, and the default graph's is an edit."""
         for graph, triples in _by_graph(quads).items():
             if self.home.is_plain:
-                self.store.extend(_quad(triple, graph) for triple in triples)
+                self._extend([_quad(triple, graph) for triple in triples])
                 self._touch(triple.subject for triple in triples)
                 continue
             if any(self.triples(graph=self.deletions)):
@@ -186,5 +217,5 @@ class Graphs:
                     continue
                 self.add(self.deletions, [t for t in triples if self.holds(DEFAULT, t)])
             for triple in triples:
-                self.store.remove(_quad(triple, graph))
+                self._remove(_quad(triple, graph))
             self._touch(triple.subject for triple in triples)

@@ -1,100 +1,124 @@
 """The store as the public sees it.
 
 The engine cannot hide a triple from a query, so the public gets a copy that lacks what is withheld.
-The copy shares the store's files, and costs time and space only for what it lacks.
+The copy shares the store's files. A small write is carried over to the last copy; any other, or
+one that finds that the copy has come to share too little, prunes a new one.
 """
 
 from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from hashlib import sha256
+from os import fsencode
+from pathlib import Path
 
-from pyoxigraph import NamedNode, Quad, Store, Triple
+from pyoxigraph import NamedNode, Store
 
-from artiste_sw.store import files, withholding
-from artiste_sw.store.graphs import Graphs, Subject, Term
+from artiste_sw.store import carrying, disk, files, pruning, withholding
+from artiste_sw.store.graphs import Graphs
 from artiste_sw.store.manifest import Cache
+from artiste_sw.store.snapshot import Snapshot
+from artiste_sw.store.withholding import Withheld
+from artiste_sw.store.working_copy import copy_store
 from artiste_sw.store.writer import Transaction, checkpoint
-from artiste_sw.vocabulary import ARTISTE, RDF, RDFS, SKOS
+from artiste_sw.vocabulary import ARTISTE, RDF
 
-VERSION = "1"
-_PUBLIC_IN_THEMSELVES = {ARTISTE.Work, ARTISTE.Image, SKOS.Concept}
+VERSION = "2"
+MAX_DRIFT = 0.25
+"""The space that carrying over may add to the view, as a part of the store's."""
+SLIGHT_DRIFT = 16 << 20
 
 
 def refresh(transaction: Transaction) -> None:
-    graphs, manifest = transaction.graphs, transaction.manifest
-    ledgers = files.writing(transaction), transaction.ledger(*withholding.LEDGER)
-    hidden = withholding.withheld(graphs, *ledgers, has_catalogue=manifest.has_catalogue)
-    cache = manifest.caches["public"] = Cache(VERSION)
-    if hidden or any(graphs.triples(graph=graphs.deletions)) or any(_marks(graphs)):
+    manifest, home = transaction.manifest, transaction.home
+    paths = files.Files(home, transaction.read("files", files.SCHEMA))
+    rules = transaction.read(*withholding.LEDGER)
+    now = Withheld(transaction.graphs, paths, rules, has_catalogue=manifest.has_catalogue)
+    # A rule may match the path of a file inside the collection, which moves with it.
+    premises = [manifest.has_catalogue, sha256(fsencode(home.folder)).hexdigest()[:16]]
+    follows = (
+        manifest.is_whole("public", VERSION, home.cache)
+        and manifest.caches["public"].notes["made for"] == [home.latest(), *premises]
+        and not transaction.has_written(withholding.LEDGER[0])
+    )
+    if not (follows and _carried_over(transaction, now)):
+        _make_afresh(transaction, now)
+    manifest.caches["public"].notes["made for"] = [home.latest() + 1, *premises]
+
+
+def _carried_over(transaction: Transaction, now: Withheld) -> bool:
+    with suppress(carrying.Unusual), closing(Snapshot.latest(transaction.home)) as before:
+        _carry_over(transaction, before, now)
+        return True
+    return False
+
+
+def _make_afresh(transaction: Transaction, now: Withheld) -> None:
+    graphs = transaction.graphs
+    cache = transaction.manifest.caches["public"] = Cache(VERSION, notes={"withheld": now.counts()})
+    if pruning.is_needed(graphs, now.all):
         folder = transaction.new_cache()
         checkpoint(graphs.store, folder / "store")
-        view = Graphs(transaction.home, Store(folder / "store"))
-        try:
-            _prune(view, hidden)
-        finally:
-            del view.store  # Until it is closed, the engine goes on changing its files.
+        shared = _tables(folder)
+        with _changing(transaction, folder) as view:
+            entangled = pruning.prune(view, now.all)
+        prefix = f"{graphs.home.base}image/"
+        iris = (term.value for term in entangled if isinstance(term, NamedNode))
+        (folder / "entangled").write_bytes(
+            "\n".join(iri for iri in iris if iri.startswith(prefix)).encode()
+        )
+        cache.folders, cache.notes["own bytes"] = [folder.name], _bytes(_tables(folder) - shared)
+
+
+def _carry_over(transaction: Transaction, before: Snapshot, now: Withheld) -> None:
+    home, cache = transaction.home, transaction.manifest.caches["public"]
+    last = home.cache / cache.folders[0] if cache.folders else None
+    view, entangled = before.graphs, set[NamedNode]()
+    if last:
+        tables = _tables(before.folder)
+        drift = _bytes(_tables(last) - tables) - cache.notes["own bytes"]
+        if drift > max(SLIGHT_DRIFT, MAX_DRIFT * _bytes(tables)):
+            raise carrying.Unusual
+        view = Graphs(home, Store.read_only(str(last / "store")))
+        entangled.update(map(NamedNode, (last / "entangled").read_bytes().decode().splitlines()))
+    refiled = set(map(NamedNode, transaction.refiled))
+    patch = carrying.patch(before.graphs, now, view, refiled, entangled)
+    if not last:
+        if patch.withheld or any(quad in now.graphs.store for quad in patch.unshown):
+            raise carrying.Unusual
+        return
+    unshown = [quad for quad in patch.unshown if quad in view.store]
+    if unshown or not all(quad in view.store for quad in patch.shown):
+        folder = transaction.new_cache()
+        copy_store(last / "store", folder / "store")
+        disk.share(last / "entangled", folder / "entangled")
+        with _changing(transaction, folder) as copy:
+            for quad in unshown:
+                copy.store.remove(quad)
+            copy.store.extend([quad for quad in patch.shown if quad not in copy.store])
+            pruning.drop_empty_graphs(copy)
         cache.folders = [folder.name]
+    was_withheld = [each for each in patch.pictures if not _has(view, each)]
+    cache.notes["withheld"][1] += sum(_has(now.graphs, each) for each in patch.withheld)
+    cache.notes["withheld"][1] -= sum(_has(before.graphs, each) for each in was_withheld)
 
 
-def _prune(graphs: Graphs, hidden: set[Subject]) -> None:
-    store = graphs.store
-    holders = {quad.graph_name for quad in store.quads_for_pattern(None, RDF.type, ARTISTE.Work)}
-    for quad in [*_marks(graphs), *_deleted(graphs)]:
-        store.remove(quad)
-    _erase(graphs, hidden)
-    for graph in list(store.named_graphs()):
-        if not isinstance(graph, NamedNode):
-            continue
-        # A source of withheld works alone would still give itself away by its name and fields.
-        if graph in holders and not any(graphs.triples(None, RDF.type, ARTISTE.Work, graph)):
-            is_source = graph != graphs.edits
-            graphs.remove(graph, list(graphs.triples(graph=graph)) if is_source else [])
-        if not any(graphs.triples(graph=graph)):
-            store.remove_graph(graph)
-    store.flush()
+def _has(graphs: Graphs, picture: NamedNode) -> bool:
+    return ARTISTE.Image in graphs.values(picture, RDF.type)
 
 
-def _erase(graphs: Graphs, hidden: set[Subject]) -> None:
-    """Remove all mention of these, of their parts, and of whatever only they referred to."""
-    store, iris = graphs.store, {node.value for node in hidden}
-
-    def is_part(term: Term) -> bool:
-        if isinstance(term, Triple):
-            return any(map(is_part, term))
-        head, _, tail = term.value.partition("#")[0].partition(graphs.home.base)
-        owner = graphs.home.base + "/".join(tail.split("/")[:2])
-        return term in hidden or (isinstance(term, NamedNode) and not head and owner in iris)
-
-    waiting, edited = list(hidden), store.quads_for_pattern(None, None, None, graphs.edits)
-    for quad in [*edited, *store.quads_for_pattern(None, RDF.reifies, None)]:
-        waiting += [t for t in (quad.subject, quad.object) if isinstance(t, Subject) and is_part(t)]
-        if isinstance(quad.object, Triple) and is_part(quad.object):
-            waiting += [quad.subject] if isinstance(quad.subject, Subject) else []
-    while waiting:
-        node = waiting.pop()
-        said = list(store.quads_for_pattern(node, None, None))
-        mentions = list(store.quads_for_pattern(None, None, node))
-        for quad in (*said, *mentions):
-            store.remove(quad)
-        referrers = {quad.subject for quad in mentions}
-        waiting += [term for term in referrers if isinstance(term, Subject) and is_part(term)]
-        for term in {quad.object for quad in said}:
-            if isinstance(term, Subject) and (is_part(term) or _is_orphan(graphs, term)):
-                waiting.append(term)
+@contextmanager
+def _changing(transaction: Transaction, folder: Path) -> Iterator[Graphs]:
+    view = Graphs(transaction.home, Store(folder / "store"))
+    try:
+        yield view
+        view.store.flush()
+    finally:
+        del view.store  # Until it is closed, the engine goes on changing its files.
 
 
-def _is_orphan(graphs: Graphs, node: Subject) -> bool:
-    if any(graphs.store.quads_for_pattern(None, None, node)):
-        return False
-    is_ours = any(graphs.triples(node, graph=graphs.ontology))
-    return not is_ours and _PUBLIC_IN_THEMSELVES.isdisjoint(graphs.values(node, RDF.type))
+def _tables(folder: Path) -> set[tuple[str, int]]:
+    return {(path.name, path.stat().st_size) for path in folder.glob("store/*.sst")}
 
 
-def _deleted(graphs: Graphs) -> Iterator[Quad]:
-    """What staff deleted, in its source and under the gallery's own name for the field."""
-    for subject, predicate, value in graphs.triples(graph=graphs.deletions):
-        for quad in graphs.store.quads_for_pattern(subject, None, value):
-            if predicate in (quad.predicate, *graphs.values(quad.predicate, RDFS.subPropertyOf)):
-                yield quad
-
-
-def _marks(graphs: Graphs) -> Iterator[Quad]:
-    return graphs.store.quads_for_pattern(None, ARTISTE.isPublic, None)
+def _bytes(tables: set[tuple[str, int]]) -> int:
+    return sum(size for _, size in tables)

@@ -1,16 +1,16 @@
 """One published state of a collection, which never changes."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Container
+from contextlib import closing
 from functools import cached_property
 from typing import ClassVar, Self
-from weakref import WeakSet
+from weakref import WeakSet, finalize
 
 from pyoxigraph import Store
 
 from artiste_sw.errors import CollectionError
-from artiste_sw.store import disk, files, withholding
+from artiste_sw.store import disk, files, ledgers, withholding
 from artiste_sw.store.graphs import Graphs, Subject
 from artiste_sw.store.home import Home
 from artiste_sw.store.manifest import Manifest
@@ -27,6 +27,7 @@ class Snapshot:
         self._hold = disk.Hold(self.folder, exclusive=False)
         self.manifest = Manifest.read(self.folder)
         self._store = self.folder / "store"
+        self._is_public = False
         Snapshot.open.add(self)
 
     @classmethod
@@ -60,30 +61,41 @@ class Snapshot:
     def graphs(self) -> Graphs:
         return Graphs(self.home, Store.read_only(str(self._store)))
 
+    @property
+    def withheld(self) -> Container[Subject]:
+        return frozenset() if self._is_public else self._withheld
+
+    def withheld_counts(self) -> list[int]:
+        """Of works, and of pictures."""
+        if self._is_public:
+            return [0, 0]
+        view = self.manifest.caches.get("public")
+        return (view and view.notes.get("withheld")) or self._withheld.counts()
+
     @cached_property
-    def withheld(self) -> set[Subject]:
-        with files.reading(self) as paths, self.ledger(*withholding.LEDGER) as rules:
-            has_catalogue = self.manifest.has_catalogue
-            return withholding.withheld(self.graphs, paths, rules, has_catalogue=has_catalogue)
+    def _withheld(self) -> withholding.Withheld:
+        paths = ledgers.read(self.folder, "files", files.SCHEMA)
+        rules = ledgers.read(self.folder, *withholding.LEDGER)
+        has_catalogue = self.manifest.has_catalogue
+        withheld = withholding.Withheld(
+            self.graphs, files.Files(self.home, paths), rules, has_catalogue=has_catalogue
+        )
+        for connection in (paths, rules):
+            finalize(withheld, connection.close)
+        return withheld
 
     def public(self) -> "Snapshot":
         """The same without what is withheld."""
         if not self.manifest.is_published:
             raise CollectionError("the collection is not published")
         view = Snapshot(self.home, self.number)
-        view.withheld = set()
+        view._is_public = True
         for folder in self.manifest.caches["public"].folders:
             view._store = self.home.cache / folder / "store"
         # The number that wait would tell how many are withheld.
         view.manifest.waiting, view.manifest.undescribed = min(1, self.manifest.pending), 0
         return view
 
-    @contextmanager
-    def ledger(self, name: str, schema: str) -> Iterator[sqlite3.Connection]:
+    def ledger(self, name: str, schema: str) -> closing[sqlite3.Connection]:
         """Read a private database. One that nothing was written to reads as empty."""
-        path = self.folder / "ledgers" / f"{name}.sqlite"
-        address = f"{path.as_uri()}?immutable=1" if path.exists() else ":memory:"
-        with closing(sqlite3.connect(address, uri=True)) as connection:
-            if not path.exists():
-                connection.executescript(schema)
-            yield connection
+        return closing(ledgers.read(self.folder, name, schema))

@@ -11,6 +11,15 @@ from artiste_sw.store import disk
 from artiste_sw.store.home import Home
 
 
+def copy_store(source: Path, target: Path) -> None:
+    """Copy a closed store, sharing the files that never change."""
+    target.mkdir(exist_ok=True)
+    for path in source.iterdir():
+        copy = disk.share if path.suffix == ".sst" else shutil.copyfile
+        if not path.name.startswith("LOG"):  # Each opening would leave another.
+            copy(path, target / path.name)
+
+
 class WorkingCopy:
     """It stays open between transactions, so that the engine can finish compacting it.
 
@@ -20,9 +29,8 @@ class WorkingCopy:
     def __init__(self, home: Home, snapshot: Path | None) -> None:
         self._home, self._folder = home, home.scratch / secrets.token_hex(8)
         self._folder.mkdir(parents=True)
-        for path in (snapshot / "store").iterdir() if snapshot else ():
-            copy = disk.share if path.suffix == ".sst" else shutil.copyfile
-            copy(path, self._folder / path.name)
+        if snapshot:
+            copy_store(snapshot / "store", self._folder)
         self.store = Store(self._folder)
         self._hold = disk.Hold(self._folder, exclusive=False)
         self._equals: int | None = None

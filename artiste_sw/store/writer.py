@@ -15,7 +15,7 @@ from typing import Self
 
 from pyoxigraph import Store
 
-from artiste_sw.store import disk, sweeping
+from artiste_sw.store import disk, ledgers, sweeping
 from artiste_sw.store.graphs import Graphs
 from artiste_sw.store.home import Home
 from artiste_sw.store.manifest import Manifest
@@ -38,15 +38,18 @@ class NothingToPublish(Exception):
 class Transaction:
     def __init__(self, home: Home, store: Store, previous: Path | None) -> None:
         self.home = home
-        self.graphs = Graphs(home, store)
         self.manifest = Manifest.read(previous) if previous else Manifest()
+        self.graphs = Graphs(home, store, keeps_journal=self.manifest.is_published)
         self.seal = Seal.read(previous) if previous else Seal()
         for name in self.seal.damaged(self.manifest, home.cache):
             del self.manifest.caches[name]
         self.redescribed: defaultdict[str, set[str]] = defaultdict(set)
         """For each algorithm, the pictures whose descriptors were written or erased."""
+        self.refiled: set[str] = set()
+        """The pictures that gained or lost a file."""
         self._draft = draft = home.scratch / secrets.token_hex(8)
         self._ledgers: dict[str, sqlite3.Connection] = {}
+        self._read: list[sqlite3.Connection] = []
         self._new_caches: list[Path] = []
         if previous:
             shutil.copytree(previous / "ledgers", draft / "ledgers", copy_function=disk.share)
@@ -56,7 +59,7 @@ class Transaction:
     def ledger(self, name: str, schema: str) -> sqlite3.Connection:
         """A database that is published with the triples, and that no query can read."""
         if name not in self._ledgers:
-            path = self._draft / "ledgers" / f"{name}.sqlite"
+            path = ledgers.path(self._draft, name)
             if existed := path.exists():  # The file is shared with older snapshots.
                 Path(shutil.copyfile(path, path.with_suffix(".copy"))).replace(path)
             self._ledgers[name] = connection = sqlite3.connect(path)
@@ -64,6 +67,16 @@ class Transaction:
             if not existed:
                 connection.executescript(schema)
         return self._ledgers[name]
+
+    def has_written(self, ledger: str) -> bool:
+        return ledger in self._ledgers
+
+    def read(self, name: str, schema: str) -> sqlite3.Connection:
+        """A ledger as it now is, without the copy that writing needs."""
+        if self.has_written(name):
+            return self._ledgers[name]
+        self._read.append(ledgers.read(self._draft, name, schema))
+        return self._read[-1]
 
     def new_cache(self) -> Path:
         """An empty folder, kept for as long as some snapshot's manifest names it."""
@@ -89,7 +102,7 @@ class Transaction:
         disk.sync(target.parent)
 
     def _close(self) -> None:
-        for connection in self._ledgers.values():
+        for connection in (*self._ledgers.values(), *self._read):
             connection.close()
         del self.graphs.store
 
@@ -130,6 +143,8 @@ class Writer:
                 ending.callback(self._copy.close_unless_put_aside)
                 transaction = Transaction(home, self._copy.store, previous)
                 ending.callback(transaction._close)
+                if afresh:
+                    transaction.graphs.abandon_journal()
                 yield transaction
                 if self._finish:
                     self._finish(transaction)

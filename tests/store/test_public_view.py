@@ -1,0 +1,259 @@
+"""A view that is carried from write to write must be the one that pruning afresh gives."""
+
+import random
+import secrets
+import shutil
+from contextlib import suppress
+
+import pytest
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store, Triple
+
+from artiste_sw.errors import CollectionError
+from artiste_sw.ingest import images, links, removal, withholding
+from artiste_sw.ingest.describe import Page
+from artiste_sw.ingest.records import add_records
+from artiste_sw.ingest.report import Report
+from artiste_sw.store import descriptors, files, pruning, public_view
+from artiste_sw.store.graphs import DEFAULT, Graphs
+from artiste_sw.store.home import Home
+from artiste_sw.store.snapshot import Snapshot
+from artiste_sw.store.writer import Writer
+from artiste_sw.vocabulary import ARTISTE, DC, RDF, RDFS, SKOS, XSD
+
+NUMBERS = [f"A-{n}" for n in range(6)]
+RULES = ["A-1", "a-[23]*", "private/", "*_xray.*", "A-4*"]
+NOTE, LENDER, CONCEPT = (NamedNode(f"urn:{name}") for name in ("note", "lender", "concept"))
+
+
+def finish(transaction):
+    links.relink_claimed(transaction)
+    transaction.manifest.is_published = True
+    transaction.manifest.has_catalogue |= any(
+        transaction.graphs.triples(None, RDF.type, ARTISTE.Work)
+    )
+    public_view.refresh(transaction)
+
+
+class Museum:
+    """Each method makes one write, chosen at random."""
+
+    def __init__(self, writer, seed=0):
+        self.writer, self.home, self.rng = writer, writer.home, random.Random(seed)
+        self.rows = {n: [n, "Harbour", "Anon", "yes" if n != "A-0" else ""] for n in NUMBERS[:5]}
+        with writer.transaction() as transaction:
+            graphs = transaction.graphs
+            graphs.add(graphs.ontology, [Triple(ARTISTE.Image, RDFS.label, Literal("picture"))])
+            graphs.add(graphs.edits, [Triple(CONCEPT, RDF.type, SKOS.Concept)])
+
+    def some(self, transaction, kind):
+        found = sorted(
+            (t.subject for t in transaction.graphs.triples(None, RDF.type, kind)), key=str
+        )
+        return self.rng.choice(found) if found else self.home.iri("image", "none")
+
+    def add(self, name=None, folder=None):
+        rng = self.rng
+        name = name or rng.choice([*NUMBERS, "stray"]) + rng.choice(["", "_recto", "_xray"])
+        path = f"/{folder or rng.choice(['scans', 'scans', 'private'])}/{name}.tif"
+        file = files.File(path, f"{name}.tif", 1, 1, digest="d" if folder else rng.choice("dde"))
+        pages = [Page(4, 3, {})] * (1 if folder else rng.choice([1, 1, 2]))
+        with self.writer.transaction() as transaction:
+            links.relink(transaction, map(NamedNode, images.put(transaction, file, pages)))
+
+    def describe(self, data=None):
+        rng = self.rng
+        with self.writer.transaction() as transaction:
+            score = Literal(f"{rng.randrange(3)}.50", datatype=XSD.double)
+            kind = rng.choice([ARTISTE.Front, CONCEPT, CONCEPT, CONCEPT, LENDER])
+            parts = [descriptors.Part(ARTISTE.region, "#xywh=1", [(ARTISTE.depicts, kind)])]
+            image, facts = self.some(transaction, ARTISTE.Image).value, [(ARTISTE.score, score)]
+            parts = [] if data else parts[: rng.randrange(2)]
+            data = data or rng.randbytes(4)
+            descriptors.write(transaction.graphs, image, "x", "1", data, facts, parts)
+
+    def move(self):
+        with self.writer.transaction() as transaction:
+            image = self.some(transaction, ARTISTE.Image).value
+            for file in files.writing(transaction).of_image(image)[0][:1]:
+                name = self.rng.choice([file.name, f"{self.rng.choice(NUMBERS)}.tif"])
+                path = f"/{self.rng.choice(['moved', 'private'])}/{file.key}/{name}"
+                renamed = images.relocate(transaction, file, file._replace(path=path, name=name))
+                links.relink(transaction, map(NamedNode, renamed))
+
+    def remove(self):
+        with suppress(CollectionError), self.writer.transaction() as transaction:
+            kind = ARTISTE.Image if self.rng.random() < 0.8 else ARTISTE.Work
+            removal.remove(transaction, [self.some(transaction, kind).value])
+
+    def catalogue(self):
+        path = self.home.folder.parent / "works.csv"
+        rows = ["Inventory number,Title,Artist,Online", *map(",".join, self.rows.values())]
+        path.write_text("\n".join(rows))
+        add_records(self.writer, path, Report())
+
+    def revise(self):
+        number, column = self.rng.choice(NUMBERS), self.rng.choice([1, 1, 1, 2, 3])
+        row = self.rows.setdefault(number, [number, "New", "Zed", "yes"])
+        row[column] = self.rng.choice(["yes", ""] if column == 3 else ["Harbour", "Anon", "Dunes"])
+        self.catalogue()
+
+    def correct(self):
+        rng = self.rng
+        with self.writer.transaction() as transaction:
+            graphs, work = transaction.graphs, self.some(transaction, ARTISTE.Work)
+            graph = rng.choice([DEFAULT] * 5 + [NOTE])
+            field = rng.choice([DC.title] * 4 + [DC.creator, DC.identifier])
+            quad = Quad(work, field, Literal(rng.choice(["Harbour", "Anon", "A-1"])), graph)
+            rng.choice([graphs.insert, graphs.delete])([quad])
+
+    def annotate(self):
+        rng = self.rng
+        with self.writer.transaction() as transaction:
+            work, image = (self.some(transaction, kind) for kind in (ARTISTE.Work, ARTISTE.Image))
+            region = NamedNode(f"{image.value}#xywh={rng.choice('12')}")
+            triples = [
+                (region, DC.title, Literal("Corner")),
+                (region, DC.relation, work),
+                (work, DC.relation, region),
+                (work, DC.relation, LENDER),
+                (LENDER, DC.title, Literal("Lender")),
+                (work, ARTISTE.image, image),
+                (rng.choice([work, image]), ARTISTE.isPublic, Literal(False)),
+                (BlankNode(), RDF.reifies, Triple(image, DC.title, Literal("Doubtful"))),
+            ]
+            quad = Quad(*rng.choice(triples), rng.choice([DEFAULT, NOTE]))
+            rng.choice([transaction.graphs.insert] * 3 + [transaction.graphs.delete])([quad])
+
+    def withhold(self, rule=None):
+        with self.writer.transaction() as transaction:
+            rule = rule or self.rng.choice([*RULES, self.some(transaction, ARTISTE.Image).value])
+            withholding.withhold(transaction, [rule])
+
+    def release(self):
+        rules = sorted(withholding.rules(Snapshot.latest(self.home)))
+        with self.writer.transaction() as transaction:
+            withholding.release(transaction, self.rng.sample(rules, min(1, len(rules))))
+
+    def check(self):
+        snapshot = Snapshot.latest(self.home)
+        withheld, view = snapshot.withheld, snapshot.public()
+        afresh = Graphs(self.home, Store())
+        afresh.store.extend(snapshot.graphs.store)
+        nodes = {term for quad in afresh.store for term in (quad.subject, quad.object)}
+        assert {node for node in nodes | withheld.all if withheld.decide(node)} == withheld.all
+        assert snapshot.withheld_counts() == withheld.counts()
+        pruning.prune(afresh, withheld.all)
+        assert set(view.graphs.store) == set(afresh.store)
+        if snapshot.manifest.caches["public"].folders:
+            assert set(view.graphs.store.named_graphs()) == set(afresh.store.named_graphs())
+        assert snapshot.is_intact()
+        return sorted(t.object.value for t in view.graphs.triples(None, ARTISTE.fileName))
+
+
+@pytest.fixture
+def writer(tmp_path):
+    with Writer(Home(tmp_path / "collection"), finish) as writer:
+        yield writer
+
+
+@pytest.fixture
+def rebuilds(monkeypatch):
+    calls, make = [], public_view._make_afresh
+    monkeypatch.setattr(public_view, "_make_afresh", lambda *a: calls.append(make(*a)))
+    return calls
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_writes_give_the_view_that_pruning_afresh_gives(writer, rebuilds, seed):
+    museum = Museum(writer, seed)
+    weights = {"add": 6, "describe": 4, "move": 2, "remove": 2, "revise": 2, "correct": 3}
+    weights |= {"annotate": 2, "withhold": 1, "release": 1}
+    for step in museum.rng.choices(list(weights), list(weights.values()), k=50):
+        getattr(museum, step)()
+        museum.check()
+    assert len(rebuilds) < 40
+
+
+@pytest.fixture
+def museum(writer, rebuilds):
+    museum = Museum(writer)
+    museum.catalogue()
+    museum.withhold("private/")
+    museum.add("A-2", "scans")
+    rebuilds.clear()
+    return museum
+
+
+def test_pictures_and_titles_are_carried_over(museum, rebuilds):
+    for name in ("A-0", "A-1", "stray"):
+        museum.add(name, "scans")
+        museum.describe(b"data")
+    assert museum.check() == ["A-1.tif", "A-2.tif"]
+    museum.add("A-1", "private")  # A copy: no triple changes.
+    assert museum.check() == ["A-2.tif"]
+    museum.rows["A-0"][1] = museum.rows["A-2"][1] = "Dunes"
+    museum.catalogue()
+    with museum.writer.transaction() as transaction:
+        transaction.graphs.delete(
+            [Quad(museum.home.iri("work", "A-1"), DC.title, Literal("Harbour"))]
+        )
+        removal.remove(transaction, ["A-2.tif"])
+    assert museum.check() == []
+    view = Snapshot.latest(museum.home).public()
+    assert len(list(view.graphs.triples(None, DC.title, Literal("Dunes")))) == 1
+    assert Snapshot.latest(museum.home).withheld_counts() == [1, 3]
+    assert rebuilds == []
+
+
+@pytest.mark.parametrize("mention", ["edit", "relation", "reifier", "pinned"])
+def test_what_staff_said_of_a_picture_leaves_with_it(museum, mention):
+    with museum.writer.transaction() as transaction:
+        image, hidden = museum.some(transaction, ARTISTE.Image), museum.home.iri("work", "A-0")
+        region = NamedNode(f"{image.value}#xywh=1")
+        title = Quad(region, DC.title, Literal("Corner"), NOTE)
+        quads = {
+            "edit": [Quad(*title.triple)],
+            "relation": [title, Quad(region, DC.relation, hidden, NOTE)],
+            "reifier": [Quad(BlankNode(), RDF.reifies, Triple(image, DC.title, LENDER), NOTE)],
+            "pinned": [Quad(region, DC.identifier, Literal("R"), NOTE)],
+        }[mention]
+        transaction.graphs.insert(quads)
+        if mention == "pinned":
+            withholding.withhold(transaction, ["R"])
+            transaction.graphs.delete(quads)
+    if mention == "pinned":
+        with museum.writer.transaction() as transaction:
+            part = descriptors.Part(ARTISTE.region, "#xywh=1", [(DC.title, Literal("Corner"))])
+            descriptors.write(transaction.graphs, image.value, "x", "1", b"", [], [part])
+        museum.check()
+    museum.add("A-2", "private")
+    assert museum.check() == []
+
+
+def test_a_view_that_has_drifted_from_the_store_is_made_afresh(museum, rebuilds, monkeypatch):
+    monkeypatch.setattr(public_view, "SLIGHT_DRIFT", 500_000)
+    museum.describe(secrets.token_bytes(1_000_000))
+    assert rebuilds == []
+    museum.add("A-1", "scans")
+    assert len(rebuilds) == 1
+    museum.add("A-3", "scans")
+    assert len(rebuilds) == 1
+
+
+def test_a_view_that_missed_a_write_is_made_afresh(museum):
+    with Writer(museum.home) as other, other.transaction() as transaction:
+        withholding.withhold(transaction, ["A-2"])
+    museum.add("A-1", "scans")
+    assert museum.check() == ["A-1.tif"]
+
+
+def test_a_lost_view_is_made_afresh(museum):
+    shutil.rmtree(museum.home.cache)
+    museum.add("A-1", "scans")
+    assert museum.check() == ["A-1.tif", "A-2.tif"]
+
+
+def test_a_write_too_large_to_list_makes_the_view_afresh(museum, rebuilds, monkeypatch):
+    monkeypatch.setattr("artiste_sw.store.graphs.MAX_JOURNAL", 3)
+    museum.add("A-1", "scans")
+    assert (museum.check(), len(rebuilds)) == (["A-1.tif", "A-2.tif"], 1)
