@@ -99,5 +99,5 @@ def _add_records(home: Home, paths: Sequence[Path], options: Options, report: Re
 
 def _relink_and_finish(transaction: Transaction) -> None:
     """The end of a transaction that may have changed records."""
-    links.relink(transaction)
+    links.relink_claimed(transaction)
     upkeep.finish(transaction)

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
 from artiste_sw.catalogue.file_names import FileName, fetched_stem, file_name, name_in_url
 from artiste_sw.catalogue.links import Claim, Link, Mention, number_key
@@ -27,7 +27,8 @@ CREATE TRIGGER forget AFTER DELETE ON claims BEGIN DELETE FROM names WHERE claim
 """
 _NAMES = "names JOIN claims ON claim = id"
 _PER_CLAIM = 1 << 20  # Leaves room to order a claim's names within the order of claims.
-_changed: WeakSet[Transaction] = WeakSet()
+MAX_NOTED = 50_000
+_noted: WeakKeyDictionary[Transaction, set[tuple[int, str]] | None] = WeakKeyDictionary()
 
 
 def set_claims(transaction: Transaction, source: str, claims: Iterable[Claim]) -> None:
@@ -44,6 +45,7 @@ def set_claims(transaction: Transaction, source: str, claims: Iterable[Claim]) -
             "INSERT INTO names VALUES (?, ?, ?, ?, ?)",
             [(n, at, *name) for n, c in batch for at, name in enumerate(_names(c))],
         )
+        _note(transaction, {claim.work for _, claim in batch})
         ledger.executemany(
             "DELETE FROM claims WHERE work = ? AND source = ? AND id <= ?",
             [(claim.work, source, last_old) for _, claim in batch if last_old],
@@ -52,10 +54,28 @@ def set_claims(transaction: Transaction, source: str, claims: Iterable[Claim]) -
 
 def drop_claims(transaction: Transaction, works: Iterable[str], source: str | None = None) -> None:
     """Forget these works' claims: those of one source, or all."""
+    works = set(works)
+    _note(transaction, works)
     _writable(transaction).executemany(
         "DELETE FROM claims WHERE work = ? AND source = coalesce(?, source)",
         ((work, source) for work in works),
     )
+
+
+def take_changes(transaction: Transaction) -> set[tuple[int, str]] | None:
+    """The kinds and keys whose claims changed since the last call. None: too many to list."""
+    return _noted.pop(transaction, set())
+
+
+def _note(transaction: Transaction, works: Iterable[str]) -> None:
+    if (noted := _noted.setdefault(transaction, set())) is None:
+        return
+    ledger, query = _writable(transaction), f"SELECT kind, key FROM {_NAMES} WHERE work = ?"
+    for work in works:
+        noted.update(ledger.execute(query, (work,)))
+        if len(noted) > MAX_NOTED:
+            _noted[transaction] = None
+            return
 
 
 def _names(claim: Claim) -> Iterator[tuple[int, str, str]]:
@@ -69,7 +89,6 @@ def _names(claim: Claim) -> Iterator[tuple[int, str, str]]:
 
 
 def _writable(transaction: Transaction) -> sqlite3.Connection:
-    _changed.add(transaction)
     return transaction.ledger(_LEDGER, _SCHEMA)
 
 
@@ -109,10 +128,7 @@ class Claims:
 @contextmanager
 def reading(state: Snapshot | Transaction) -> Iterator[Claims]:
     if isinstance(state, Transaction):
-        if state in _changed or not state.home.latest():
-            yield Claims(_writable(state))
-            return
-        # A transaction copies each ledger that it opens, and this one is as big as the catalogue.
-        state = Snapshot.latest(state.home)
+        yield Claims(state.read(_LEDGER, _SCHEMA))
+        return
     with state.ledger(_LEDGER, _SCHEMA) as ledger:
         yield Claims(ledger)

@@ -1,5 +1,6 @@
 """Keeps the graph of links true to the pictures and the records, whichever came first."""
 
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -8,9 +9,17 @@ from itertools import islice
 from pyoxigraph import NamedNode, Triple
 
 from artiste_sw.catalogue.file_names import file_name
-from artiste_sw.catalogue.links import Outcome, Picture, by_file, by_number, prominence
-from artiste_sw.catalogue.views import view_of
-from artiste_sw.ingest.claims import FILE, Claims, drop_claims, reading, set_claims
+from artiste_sw.catalogue.links import Outcome, Picture, by_file, by_number, number_key, prominence
+from artiste_sw.catalogue.views import view_named, view_of
+from artiste_sw.ingest.claims import (
+    FILE,
+    NUMBER,
+    Claims,
+    drop_claims,
+    reading,
+    set_claims,
+    take_changes,
+)
 from artiste_sw.ingest.report import Remark
 from artiste_sw.store.graphs import Graphs
 from artiste_sw.store.snapshot import Snapshot
@@ -21,13 +30,14 @@ __all__ = [
     "drop_claims",
     "linked_stems",
     "relink",
-    "relink_without",
+    "relink_claimed",
     "set_claims",
     "unlinked",
     "withdraw_pictures_of",
 ]
 
 MISSING_FILES_LISTED = 50
+_DIGITS = re.compile(r"\d+")
 _LEDGER = "links"
 _SCHEMA = """
 CREATE TABLE pictures (
@@ -70,12 +80,32 @@ def relink(transaction: Transaction, images: Iterable[NamedNode] | None = None) 
     graphs.add(graphs.links, new - old)
 
 
-def relink_without(transaction: Transaction, works: Iterable[str]) -> None:
-    """Once these works have left: only their pictures, and those in doubt, can be linked anew."""
-    ledger, own = transaction.ledger(_LEDGER, _SCHEMA), "SELECT image FROM links WHERE work = ?"
-    rows = [row for work in works for row in ledger.execute(own, (work,))]
-    rows += ledger.execute("SELECT image FROM pictures WHERE doubt != ''")
-    relink(transaction, (NamedNode(image) for (image,) in rows))
+def relink_claimed(transaction: Transaction) -> None:
+    """Update the links that the claims set or dropped since the last call can affect."""
+    if (changes := take_changes(transaction)) is None:
+        relink(transaction)
+    elif images := set(_claimable(transaction.read(_LEDGER, _SCHEMA), changes)):
+        relink(transaction, map(NamedNode, images))
+
+
+def _claimable(ledger: sqlite3.Connection, changes: set[tuple[int, str]]) -> Iterator[str]:
+    """The pictures with one of these stems, and those whose names start with such a number."""
+    for stem in {key for kind, key in changes if kind != NUMBER}:
+        yield from (
+            i for (i,) in ledger.execute("SELECT image FROM pictures WHERE stem = ?", (stem,))
+        )
+    if not (numbers := {key for kind, key in changes if kind == NUMBER}):
+        return
+    lengths, runs = (
+        set(map(len, numbers)),
+        {(_DIGITS.findall(key) or [None])[-1] for key in numbers},
+    )
+    for image, stem, name in ledger.execute("SELECT image, stem, name FROM pictures"):
+        if None not in runs and runs.isdisjoint(_DIGITS.findall(name)):  # Quick, and true of most.
+            continue
+        texts = (stem, *file_name(name).folders[-1:]) if view_named(stem) else (stem,)
+        if any(key[:length] in numbers for key in map(number_key, texts) for length in lengths):
+            yield image
 
 
 def _note_names(

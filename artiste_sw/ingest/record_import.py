@@ -211,7 +211,7 @@ class SourceImport:
         links.set_claims(transaction, name, staging.claims())
         orphans = set(staging.finish(dropped))
         if leaving := [work[1:-1] for work in withdrawn if work in orphans]:
-            links.relink(transaction)  # A renumbered record takes its picture along.
+            links.relink_claimed(transaction)  # A renumbered record takes its picture along.
             links.withdraw_pictures_of(transaction, leaving)
         links.drop_claims(transaction, [work[1:-1] for work in dropped], name)
 

@@ -12,7 +12,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Triple
 
 from artiste_sw.errors import CollectionError
 from artiste_sw.ingest import images
-from artiste_sw.ingest.links import relink, relink_without, withdraw_pictures_of
+from artiste_sw.ingest.links import relink, relink_claimed, withdraw_pictures_of
 from artiste_sw.ingest.records import remove_works
 from artiste_sw.store import files
 from artiste_sw.store.graphs import Graphs, Subject, Term
@@ -71,7 +71,7 @@ def remove(transaction: Transaction, targets: Iterable[str]) -> Removed:
         for quad in [*graphs.store.quads_for_pattern(node, None, None), *links]:
             if isinstance(quad.graph_name, NamedNode):
                 graphs.remove(quad.graph_name, [quad.triple])
-    relink_without(transaction, [node.value for node in works | parts])
+    relink_claimed(transaction)
     return Removed(len(works), len(pictures))
 
 

@@ -1,3 +1,4 @@
+import random
 import sys
 from types import SimpleNamespace
 
@@ -39,7 +40,7 @@ class Museum:
     def records(self, *claims, source="catalogue"):
         with self.writer.transaction() as transaction:
             links.set_claims(transaction, source, iter(claims))
-            links.relink(transaction)
+            links.relink_claimed(transaction)
 
     @property
     def snapshot(self):
@@ -124,7 +125,7 @@ def test_claims_are_replaced_and_dropped_by_source(museum):
     for source, left in [("photo library", {"W b"}), (None, set())]:
         with museum.writer.transaction() as transaction:
             links.drop_claims(transaction, ["urn:W"], source)
-            links.relink(transaction)
+            links.relink_claimed(transaction)
         assert museum.pairs() == left
 
 
@@ -191,3 +192,55 @@ def test_batches_give_what_a_full_relink_gives(museum, batches):
         stepwise = set(graphs.triples(graph=graphs.links))
         links.relink(transaction)
         assert set(graphs.triples(graph=graphs.links)) == stepwise
+
+
+NUMBERS = ["23.10", "23.10.1", "23-10", "23", "N1", "n 1", "N12", "Straße", "Straße 1", "a", "-"]
+FILES = [
+    *filter(None, NAMES),
+    *("23.10.jpg", "23.10_1.jpg", "23.10.1 verso.jpg", "23_10.tif", "N12verso.jpg", "N-1.jpg"),
+    *("N1/verso.tif", "x/23.10/recto 2.tif", "STRASSE.jpg", "strasse_1.jpg", "-/back.jpg"),
+]
+
+
+def linking(transaction):
+    graphs, ledger = transaction.graphs, transaction.ledger("links", "")
+    return set(graphs.triples(graph=graphs.links)), sorted(ledger.iterdump())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_changed_claims_give_what_a_full_relink_gives(museum, seed):
+    rng, seen = random.Random(seed), set()
+    with museum.writer.transaction() as transaction:
+        name_pictures(transaction, dict(enumerate(rng.sample(FILES, 15))))
+        for _ in range(100):
+            for work in rng.sample("ABCDE", rng.randint(1, 2)):
+                source, files = rng.choice("st"), rng.sample(FILES, rng.randint(0, 2))
+                urls = [f"https://example.org/{rng.choice(FILES)}"] * (rng.random() < 0.2)
+                view = rng.choice([None, None, "verso"])
+                made = claim(work, number=rng.choice(NUMBERS), files=files, urls=urls, view=view)
+                if rng.random() < 0.3:
+                    links.drop_claims(transaction, [made.work], rng.choice([source, None]))
+                else:
+                    links.set_claims(transaction, source, [made])
+            links.relink_claimed(transaction)
+            stepwise = linking(transaction)
+            links.relink(transaction)
+            assert linking(transaction) == stepwise
+            seen |= stepwise[0]
+    assert len(seen) > 60
+
+
+def test_a_changed_record_relinks_only_its_own_pictures(museum, monkeypatch):
+    museum.pictures(**{f"p{n}": f"A-{n}.jpg" for n in range(30)})
+    museum.records(*(claim(f"W{n}", number=f"A-{n}") for n in range(29)))
+    relinked = []
+    monkeypatch.setattr(links, "relink", lambda _, images: relinked.extend(images))
+    museum.records(claim("W1", number="A-29"))
+    assert sorted(image.value for image in relinked) == ["urn:p1", "urn:p29"]
+
+
+def test_too_many_changed_claims_to_list_relink_every_picture(museum, monkeypatch):
+    monkeypatch.setattr("artiste_sw.ingest.claims.MAX_NOTED", 1)
+    museum.pictures(a="A1.jpg", b="A2.jpg", c="A3.jpg")
+    museum.records(claim("A1"), claim("A2"), claim("A3"))
+    assert museum.pairs() == {"A1 a", "A2 b", "A3 c"}
