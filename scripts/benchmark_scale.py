@@ -26,6 +26,7 @@ from benchmark_endpoint import CLIENT, select, settle, timed, typical
 from three_museums import ARTISTE, served
 
 from artiste_sw import Collection
+from artiste_sw.matchers.meaning import vectors
 from artiste_sw.operators import registry
 from artiste_sw.operators.operator import Classification
 from artiste_sw.searches.find import SEARCHES
@@ -167,13 +168,13 @@ def operators(collection, url, examples, scratch):
 
 def scan(collection, url, examples, _):
     """`similar` over every picture, beside a product with as many float32 vectors."""
-    from artiste_sw.operators.meaning import MEANING
+    from artiste_sw.operators.meaning import ALGORITHM as MEANING
 
     library = latest_library(str(collection.home.folder), False)
     method = next(each for each in registry.operators().values() if each.name == "similar").default
     images = frozenset(library.index(MEANING).living())
     finder = method.prepare(library, library.picture(min(images)))
-    matrix = np.random.default_rng(0).random((len(images), 1152), np.float32)
+    matrix = np.random.default_rng(0).random((len(images), vectors.WIDTH), np.float32)
     ours, bare = typical(finder.among, images), typical(np.dot, matrix, matrix[0])
     print(f"scan: {ours:.2f} ms, a bare product {bare:.2f} ms: {ours / bare:.2f}")
 
