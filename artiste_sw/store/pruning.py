@@ -1,6 +1,6 @@
 """Takes what is withheld out of a copy of the store. This defines the public's view."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pyoxigraph import NamedNode, Quad, Triple
 
@@ -52,17 +52,22 @@ def _leaves(term: Term) -> list[Term]:
 def _erase(graphs: Graphs, hidden: set[Subject]) -> set[Term]:
     """Remove all mention of these, of their parts, and of whatever only they referred to."""
     store, base = graphs.store, graphs.home.base
-    entangled = {whole for node in hidden if (whole := owner(base, node)) != node}
 
     def is_part(term: Term) -> bool:
         return term in hidden or owner(base, term) in hidden
 
+    def wholes_of(terms: Iterable[Term]) -> set[Term]:
+        return {whole for term in terms if (whole := owner(base, term)) != term}
+
+    entangled = wholes_of(hidden)
     waiting, edited = list(hidden), store.quads_for_pattern(None, None, None, graphs.edits)
     for quad in [*edited, *store.quads_for_pattern(None, RDF.reifies, None)]:
         waiting += [t for t in (quad.subject, quad.object) if isinstance(t, Subject) and is_part(t)]
         if isinstance(quad.object, Triple) and any(map(is_part, _leaves(quad.object))):
             waiting += [quad.subject] if isinstance(quad.subject, Subject) else []
-        entangled.update(owner(base, term) for term in (quad.subject, *_leaves(quad.object)))
+        entangled.update(wholes_of([quad.subject, quad.object]))
+        if isinstance(quad.object, Triple):
+            entangled.update(owner(base, term) for term in _leaves(quad.object))
     while waiting:
         node = waiting.pop()
         said = list(store.quads_for_pattern(node, None, None))
@@ -71,12 +76,11 @@ def _erase(graphs: Graphs, hidden: set[Subject]) -> set[Term]:
             store.remove(quad)
         referrers, values = {quad.subject for quad in mentions}, {quad.object for quad in said}
         for term in referrers | values:
-            if not isinstance(term, Subject):
-                continue
-            if is_part(term) or (term in values and _is_orphan(graphs, term)):
+            if isinstance(term, Subject) and (
+                is_part(term) or (term in values and _is_orphan(graphs, term))
+            ):
                 waiting.append(term)
-            if (whole := owner(base, term)) not in (term, owner(base, node)):
-                entangled.add(whole)
+        entangled |= wholes_of(referrers | values) - {owner(base, node)}
     return entangled
 
 
@@ -91,11 +95,9 @@ def stands_alone(graphs: Graphs, node: Subject) -> bool:
     return is_ours or not _PUBLIC_IN_THEMSELVES.isdisjoint(graphs.values(node, RDF.type))
 
 
-def deleted(
-    graphs: Graphs, about: Subject | None = None, said: Term | None = None
-) -> Iterator[Quad]:
+def deleted(graphs: Graphs, about: Subject | None = None) -> Iterator[Quad]:
     """What staff deleted, in its source and under the gallery's own name for the field."""
-    for subject, predicate, value in graphs.triples(about, None, said, graphs.deletions):
+    for subject, predicate, value in graphs.triples(about, graph=graphs.deletions):
         for quad in graphs.store.quads_for_pattern(subject, None, value):
             if predicate in (quad.predicate, *graphs.values(quad.predicate, RDFS.subPropertyOf)):
                 yield quad

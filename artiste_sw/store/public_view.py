@@ -5,6 +5,7 @@ The copy shares the store's files. A small write is carried over to the last cop
 one that finds that the copy has come to share too little, prunes a new one.
 """
 
+import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
@@ -20,9 +21,9 @@ from artiste_sw.store.snapshot import Snapshot
 from artiste_sw.store.withholding import Withheld
 from artiste_sw.store.working_copy import copy_store
 from artiste_sw.store.writer import Transaction, checkpoint
-from artiste_sw.vocabulary import ARTISTE, RDF
+from artiste_sw.vocabulary import RDF
 
-VERSION = "2"
+VERSION = "3"
 MAX_DRIFT = 0.25
 """The space that carrying over may add to the view, as a part of the store's."""
 SLIGHT_DRIFT = 16 << 20
@@ -61,11 +62,8 @@ def _make_afresh(transaction: Transaction, now: Withheld) -> None:
         shared = _tables(folder)
         with _changing(transaction, folder) as view:
             entangled = pruning.prune(view, now.all)
-        prefix = f"{graphs.home.base}image/"
         iris = (term.value for term in entangled if isinstance(term, NamedNode))
-        (folder / "entangled").write_bytes(
-            "\n".join(iri for iri in iris if iri.startswith(prefix)).encode()
-        )
+        (folder / "entangled").write_text(json.dumps(list(iris)))
         cache.folders, cache.notes["own bytes"] = [folder.name], _bytes(_tables(folder) - shared)
 
 
@@ -79,14 +77,14 @@ def _carry_over(transaction: Transaction, before: Snapshot, now: Withheld) -> No
         if drift > max(SLIGHT_DRIFT, MAX_DRIFT * _bytes(tables)):
             raise carrying.Unusual
         view = Graphs(home, Store.read_only(str(last / "store")))
-        entangled.update(map(NamedNode, (last / "entangled").read_bytes().decode().splitlines()))
+        entangled.update(map(NamedNode, json.loads((last / "entangled").read_bytes())))
     refiled = set(map(NamedNode, transaction.refiled))
-    patch = carrying.patch(before.graphs, now, view, refiled, entangled)
+    patch = carrying.Patch(before.graphs, now, view, refiled, entangled)
     if not last:
-        if patch.withheld or any(quad in now.graphs.store for quad in patch.unshown):
+        if patch.withheld or any(quad in now.graphs.store for quad in patch.known - patch.shown):
             raise carrying.Unusual
         return
-    unshown = [quad for quad in patch.unshown if quad in view.store]
+    unshown = [quad for quad in patch.known - patch.shown if quad in view.store]
     if unshown or not all(quad in view.store for quad in patch.shown):
         folder = transaction.new_cache()
         copy_store(last / "store", folder / "store")
@@ -97,13 +95,13 @@ def _carry_over(transaction: Transaction, before: Snapshot, now: Withheld) -> No
             copy.store.extend([quad for quad in patch.shown if quad not in copy.store])
             pruning.drop_empty_graphs(copy)
         cache.folders = [folder.name]
-    was_withheld = [each for each in patch.pictures if not _has(view, each)]
-    cache.notes["withheld"][1] += sum(_has(now.graphs, each) for each in patch.withheld)
-    cache.notes["withheld"][1] -= sum(_has(before.graphs, each) for each in was_withheld)
+    for at, kind in enumerate(withholding.COUNTED):
+        was_withheld = _count(before.graphs, patch.wholes, kind) - _count(view, patch.wholes, kind)
+        cache.notes["withheld"][at] += _count(now.graphs, patch.withheld, kind) - was_withheld
 
 
-def _has(graphs: Graphs, picture: NamedNode) -> bool:
-    return ARTISTE.Image in graphs.values(picture, RDF.type)
+def _count(graphs: Graphs, nodes: set[NamedNode], kind: NamedNode) -> int:
+    return sum(kind in graphs.values(node, RDF.type) for node in nodes)
 
 
 @contextmanager

@@ -21,6 +21,7 @@ LEDGER = (
     CREATE INDEX by_iri ON rules (iri);""",
 )
 """Each rule with what it matched when it was made, which stays withheld under a new name."""
+COUNTED = ARTISTE.Work, ARTISTE.Image
 FEW_QUESTIONS = 1000
 
 
@@ -59,7 +60,7 @@ class Withheld:
 
     def counts(self) -> list[int]:
         """Of works, and of pictures."""
-        kinds = (ARTISTE.Work, ARTISTE.Image) if self.all else ()
+        kinds = COUNTED if self.all else ()
         return [len(self.all & subjects(self.graphs, RDF.type, kind)) for kind in kinds] or [0, 0]
 
     def decide(self, node: Term) -> bool:
@@ -106,7 +107,7 @@ class Withheld:
 
     @cached_property
     def _marking_sources(self) -> list[NamedNode]:
-        return list(_marking_sources(self.graphs))
+        return list(marking_sources(self.graphs))
 
 
 class Rules:
@@ -167,12 +168,12 @@ def subjects(
 
 def _marked(graphs: Graphs) -> set[Subject]:
     """Where a source marks some works as public, a work without the mark is not."""
-    works = [subjects(graphs, RDF.type, ARTISTE.Work, each) for each in _marking_sources(graphs)]
+    works = [subjects(graphs, RDF.type, ARTISTE.Work, each) for each in marking_sources(graphs)]
     unmarked = set[Subject]().union(*works) - subjects(graphs, ARTISTE.isPublic, Literal(True))
     return unmarked | subjects(graphs, ARTISTE.isPublic, Literal(False))
 
 
-def _marking_sources(graphs: Graphs) -> Iterator[NamedNode]:
+def marking_sources(graphs: Graphs) -> Iterator[NamedNode]:
     sources = graphs.source("x").value.removesuffix("x")
     for graph in graphs.store.named_graphs():
         is_source = isinstance(graph, NamedNode) and graph.value.startswith(sources)

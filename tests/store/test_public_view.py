@@ -92,7 +92,7 @@ class Museum:
         add_records(self.writer, path, Report())
 
     def revise(self):
-        number, column = self.rng.choice(NUMBERS), self.rng.choice([1, 1, 1, 2, 3])
+        number, column = self.rng.choice(NUMBERS), self.rng.choice([1, 2, 3, 3])
         row = self.rows.setdefault(number, [number, "New", "Zed", "yes"])
         row[column] = self.rng.choice(["yes", ""] if column == 3 else ["Harbour", "Anon", "Dunes"])
         self.catalogue()
@@ -111,11 +111,18 @@ class Museum:
         with self.writer.transaction() as transaction:
             work, image = (self.some(transaction, kind) for kind in (ARTISTE.Work, ARTISTE.Image))
             region = NamedNode(f"{image.value}#xywh={rng.choice('12')}")
+            part = NamedNode(f"{rng.choice([work, self.home.iri('work', 'A-1')]).value}/frame")
             triples = [
                 (region, DC.title, Literal("Corner")),
                 (region, DC.relation, work),
                 (work, DC.relation, region),
                 (work, DC.relation, LENDER),
+                (work, DC.relation, LENDER),
+                (work, DC.relation, self.some(transaction, ARTISTE.Work)),
+                (work, DC.relation, part),
+                (part, DC.title, Literal("Frame")),
+                (part, DC.relation, LENDER),
+                (image, DC.relation, region),
                 (LENDER, DC.title, Literal("Lender")),
                 (work, ARTISTE.image, image),
                 (rng.choice([work, image]), ARTISTE.isPublic, Literal(False)),
@@ -166,8 +173,8 @@ def rebuilds(monkeypatch):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_writes_give_the_view_that_pruning_afresh_gives(writer, rebuilds, seed):
     museum = Museum(writer, seed)
-    weights = {"add": 6, "describe": 4, "move": 2, "remove": 2, "revise": 2, "correct": 3}
-    weights |= {"annotate": 2, "withhold": 1, "release": 1}
+    weights = {"add": 6, "describe": 4, "move": 2, "remove": 2, "revise": 4, "correct": 3}
+    weights |= {"annotate": 4, "withhold": 1, "release": 1}
     for step in museum.rng.choices(list(weights), list(weights.values()), k=50):
         getattr(museum, step)()
         museum.check()
@@ -203,6 +210,44 @@ def test_pictures_and_titles_are_carried_over(museum, rebuilds):
     assert len(list(view.graphs.triples(None, DC.title, Literal("Dunes")))) == 1
     assert Snapshot.latest(museum.home).withheld_counts() == [1, 3]
     assert rebuilds == []
+
+
+def test_records_that_come_go_or_lose_their_mark_are_carried_over(museum, rebuilds):
+    museum.add("A-5", "scans")
+    museum.rows["A-5"] = ["A-5", "New", "Zed", "yes"]
+    museum.catalogue()
+    assert museum.check() == ["A-2.tif", "A-5.tif"]
+    museum.rows["A-2"][3], museum.rows["A-0"][3] = "", "yes"
+    museum.catalogue()
+    assert museum.check() == ["A-5.tif"]
+    with museum.writer.transaction() as transaction:
+        removal.remove(transaction, ["A-5", "A-2"])
+    assert museum.check() == []
+    assert rebuilds == []
+
+
+@pytest.mark.parametrize("graph", [DEFAULT, NOTE])
+def test_what_works_share_leaves_with_the_last_of_them(museum, rebuilds, graph):
+    name = Quad(LENDER, DC.title, Literal("Lender"), graph)
+    works = [museum.home.iri("work", number) for number in ("A-1", "A-2")]
+    with museum.writer.transaction() as transaction:
+        transaction.graphs.insert([name, *(Quad(w, DC.relation, LENDER, graph) for w in works)])
+    for number, is_shown, made in [("A-1", True, 1), ("A-2", False, 2)]:
+        museum.rows[number][3] = ""
+        museum.catalogue()
+        museum.check()
+        view = Snapshot.latest(museum.home).public()
+        assert (view.graphs.holds(DEFAULT, name.triple), len(rebuilds)) == (is_shown, made)
+
+
+def test_a_source_leaves_with_its_last_public_work_and_returns_with_its_first(museum):
+    for number in museum.rows:
+        museum.rows[number][3] = ""
+        museum.catalogue()
+        museum.check()
+    museum.rows["A-2"][3] = "yes"
+    museum.catalogue()
+    assert museum.check() == ["A-2.tif"]
 
 
 @pytest.mark.parametrize("mention", ["edit", "relation", "reifier", "pinned"])
