@@ -10,7 +10,6 @@ Every timed search has an example that no earlier one had, and its time includes
 import argparse
 import csv
 import json
-import shutil
 import subprocess
 import time
 from collections import defaultdict
@@ -37,7 +36,7 @@ FILTERS = {
     "broad": "?work artiste:latestYear ?year FILTER(?year < 1700)",
     "narrow": '?work dc:type "panel" .',
 }
-KINDS = {"faxLike": "fax-", "sketchLike": "sketch-"}
+KINDS = {"faxLike": "fax-", "sameWork": "fax-photocopy", "sketchLike": "sketch-"}
 THINGS = "dog horse ship river church garden lute skull child bridge moon storm".split()  # noqa: SIM905
 TIMES = 7
 
@@ -183,7 +182,8 @@ def commands(collection, url, examples, scratch):
     folder, new = collection.home.folder, scratch / "new"
     new.mkdir()
     for path in sorted(OPTIONS.new.iterdir())[:10]:
-        shutil.copy(path, new / f"{scratch.name}-{path.name}")
+        # What was removed once stays out, so each run needs files of its own.
+        (new / path.name).write_bytes(path.read_bytes() + scratch.name.encode())
     for words in (
         ["status"],
         ["algorithms"],

@@ -9,7 +9,7 @@ from artiste_sw.catalogue.schema import mapping_names
 from artiste_sw.operators import registry
 from artiste_sw.operators.library import Library
 from artiste_sw.operators.operator import Comparison, Operator
-from artiste_sw.searches.status import status_of
+from artiste_sw.searches.status import coverage, totals
 from artiste_sw.store.graphs import Graphs, Subject, Term
 from artiste_sw.vocabulary import ARTISTE, DC, DCTERMS, OWL, RDF, RDFS, SD, Namespace
 
@@ -23,7 +23,7 @@ RESULT_FORMATS = [
 
 def describe_service(library: Library, root: str) -> Iterator[Triple]:
     """`root` is the address at which clients reach the server."""
-    graphs, held = library.graphs, status_of(library)
+    graphs, (works, pictures) = library.graphs, totals(library)
     service, dataset = NamedNode(f"{root}sparql"), library.home.iri("dataset")
     yield from _about(
         service,
@@ -45,7 +45,7 @@ def describe_service(library: Library, root: str) -> Iterator[Triple]:
         *((VOID.vocabulary, NamedNode(each.iri)) for each in (ARTISTE, DC, DCTERMS)),
         *((VOID.vocabulary, library.home.iri("mappings", name)) for name in mapping_names(graphs)),
     )
-    for kind, count in (("Work", held.works), ("Image", held.pictures)):
+    for kind, count in (("Work", works), ("Image", pictures)):
         part = NamedNode(f"{dataset.value}#{kind}")
         yield Triple(dataset, VOID.classPartition, part)
         yield from _about(part, (VOID["class"], ARTISTE[kind]), (VOID.entities, Literal(count)))
@@ -55,28 +55,28 @@ def describe_service(library: Library, root: str) -> Iterator[Triple]:
         yield Triple(part, VOID.property, attribute)
         for predicate in (RDFS.label, RDFS.subPropertyOf):
             yield from graphs.triples(attribute, predicate)
-    usable = (each for each in held.algorithms if each.enabled and not each.unavailable)
-    coverage = {each.name: each.pictures for each in usable}
+    usable = (each for each in coverage(library, pictures) if each.enabled and not each.unavailable)
+    described = {each.name: each.pictures for each in usable}
     for operator in registry.operators().values():
-        yield from _offer(graphs, service, operator, coverage, held.works)
+        yield from _offer(graphs, service, operator, described, works)
 
 
 def _offer(
-    graphs: Graphs, service: NamedNode, operator: Operator, coverage: dict[str, int], works: int
+    graphs: Graphs, service: NamedNode, operator: Operator, described: dict[str, int], works: int
 ) -> Iterator[Triple]:
     """An operator with those of its methods that are switched on."""
     methods = operator.methods if isinstance(operator, Comparison) else {}
     needed = (
         operator.default.algorithms if isinstance(operator, Comparison) else operator.algorithms
     )
-    if any(algorithm.name not in coverage for algorithm in needed):
+    if any(algorithm.name not in described for algorithm in needed):
         return
     off = {
         ARTISTE[name]
         for name, method in methods.items()
-        if any(algorithm.name not in coverage for algorithm in method.algorithms)
+        if any(algorithm.name not in described for algorithm in method.algorithms)
     }
-    covered = min((coverage[algorithm.name] for algorithm in needed), default=works)
+    covered = min((described[algorithm.name] for algorithm in needed), default=works)
     yield Triple(service, SD.extensionFunction, operator.node)
     yield Triple(operator.node, ARTISTE.coverage, Literal(covered))
     for triple in graphs.triples(operator.node):

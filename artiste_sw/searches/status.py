@@ -65,44 +65,51 @@ def status_of(library: Library) -> Status:
     return _counted[library]
 
 
-def _count(library: Library) -> Status:
-    graphs, manifest = library.graphs, library.snapshot.manifest
-    works_withheld, pictures_withheld = library.snapshot.withheld_counts()
-    engine = Engine(graphs.store)
+def totals(library: Library) -> tuple[int, int]:
+    """Of works, and of pictures."""
+    return _rows(library, "?work a artiste:Work"), _rows(library, _is_image(library))
 
-    def count(pattern: str, counted: str = "*") -> int:
-        rows = engine.query(f"SELECT (COUNT({counted}) AS ?count) {{ {pattern} }}")
-        assert isinstance(rows, QuerySolutions)
-        return int(next(rows)[0].value)
 
-    is_image = f"GRAPH {graphs.pictures} {{ ?image a artiste:Image }}"
-    works, pictures = count("?work a artiste:Work"), count(is_image)
+def coverage(library: Library, pictures: int) -> list[Coverage]:
+    manifest = library.snapshot.manifest
     # The indexes also hold the pictures that the public's view lacks.
-    shown = None if pictures == manifest.pictures else frozenset(upkeep.images(graphs))
+    shown = None if pictures == manifest.pictures else frozenset(upkeep.images(library.graphs))
     indexes = {each.name: library.index(each) for each in registry.enabled(manifest)}
     sizes = {
         name: len(index) if shown is None else sum(int(mask.sum()) for mask in index.masks(shown))
         for name, index in indexes.items()
     }
+    why = manifest.unavailable
+    return [
+        Coverage(name, algorithm.summary, name in sizes, sizes.get(name, 0), why.get(name, ""))
+        for name, algorithm in registry.algorithms().items()
+    ]
+
+
+def _count(library: Library) -> Status:
+    (works, pictures), is_image = totals(library), _is_image(library)
+    works_withheld, pictures_withheld = library.snapshot.withheld_counts()
+    linked = "?work artiste:image ?image"
+    bare = f"?work a artiste:Work MINUS {{ {linked} {{ SELECT ?image {{ {is_image} }} }} }}"
     return Status(
         base=library.home.base,
         format=FORMAT,
         works=works,
-        works_without_picture=works
-        - count(f"?work artiste:image ?image; a artiste:Work {is_image}", "DISTINCT ?work"),
+        works_without_picture=_rows(library, bare),
         works_withheld=works_withheld,
         pictures=pictures,
-        pictures_without_record=count(f"{is_image} MINUS {{ ?work artiste:image ?image }}"),
+        pictures_without_record=_rows(library, f"{is_image} MINUS {{ {linked} }}"),
         pictures_withheld=pictures_withheld,
-        pending=manifest.pending,
-        algorithms=[
-            Coverage(
-                name,
-                algorithm.summary,
-                name in sizes,
-                sizes.get(name, 0),
-                manifest.unavailable.get(name, ""),
-            )
-            for name, algorithm in registry.algorithms().items()
-        ],
+        pending=library.snapshot.manifest.pending,
+        algorithms=coverage(library, pictures),
     )
+
+
+def _is_image(library: Library) -> str:
+    return f"GRAPH {library.graphs.pictures} {{ ?image a artiste:Image }}"
+
+
+def _rows(library: Library, pattern: str) -> int:
+    rows = Engine(library.graphs.store).query(f"SELECT (COUNT(*) AS ?count) {{ {pattern} }}")
+    assert isinstance(rows, QuerySolutions)
+    return int(next(rows)[0].value)

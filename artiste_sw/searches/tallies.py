@@ -9,30 +9,36 @@ from pyoxigraph import Literal, NamedNode, QuerySolutions
 from artiste_sw.sparql.opening import latest_library
 from artiste_sw.store.engine import Engine
 
+SAMPLE = 10_000
+"""The most works in a chart. The store orders them by a hash, so the first are a fair sample."""
+
 
 class Measure(NamedTuple):
-    link: str
-    """The path that every measured work has."""
+    measured: str
+    """A SELECT with a row for each ?work that was analysed."""
     pattern: str
-    """From ?work to ?class."""
+    """From there to ?class."""
     works: str
     """How many works a class amounts to. Each work adds up to 1."""
 
+    @property
+    def sample(self) -> str:
+        return f"{{ {self.measured} LIMIT {SAMPLE} }}"
 
-_CRACKS = "artiste:image/artiste:crackClass"
-"""Of any picture: cracks show in close-ups, and a close-up is seldom the primary one."""
+
 MEASURES = {
     "palette": Measure(
-        "artiste:primaryImage/artiste:swatch",
-        "?work artiste:primaryImage ?image .\n"
-        "  ?image artiste:swatch ?swatch .\n"
+        "SELECT ?work ?image {\n"
+        "    ?work artiste:primaryImage ?image . ?image artiste:dominantColour [] }",
+        "?image artiste:swatch ?swatch .\n"
         "  ?swatch artiste:basicColour ?class ; artiste:share ?share .",
         "SUM(?share)",
     ),
+    # Of any picture: cracks show in close-ups, and a close-up is seldom the primary one.
     "cracks": Measure(
-        _CRACKS,
-        f"?work {_CRACKS} ?class .\n"
-        f"  {{ SELECT ?work (COUNT(*) AS ?pictures) {{ ?work {_CRACKS} [] }} GROUP BY ?work }}",
+        "SELECT ?work (COUNT(*) AS ?pictures) {\n"
+        "    ?any artiste:crackClass [] . ?work artiste:image ?any } GROUP BY ?work",
+        "?work artiste:image ?image . ?image artiste:crackClass ?class .",
         "SUM(1 / ?pictures)",
     ),
 }
@@ -42,8 +48,8 @@ MOST_GROUPS = 15
 FEW = 5
 """The shares of fewer works say little."""
 
-_YEAR = """?work artiste:earliestYear ?first ; artiste:latestYear ?last .
-  BIND((?first + ?last) / 2 AS ?year)"""
+_DATED = "?work artiste:earliestYear ?first ; artiste:latestYear ?last ."
+_YEAR = "(?first + ?last) / 2"
 
 
 @dataclass
@@ -57,18 +63,22 @@ class Tally:
     all_groups: int
     colours: dict[str, str]
     """Of the classes that have one of their own."""
+    is_sample: bool
 
 
 def tally(folder: str, is_public: bool, measure: str, grouping: str) -> Tally | None:
     if not (library := latest_library(folder, is_public)):
         return None
     engine, by_period = Engine(library.graphs.store), grouping == "period"
-    years = _period_years(engine, MEASURES[measure]) if by_period else 0
-    period = f"{_YEAR}\n  BIND(xsd:integer(FLOOR(?year / {years})) * {years} AS ?period)"
-    query = f"""SELECT ?{grouping} ?class ({MEASURES[measure].works} AS ?works) WHERE {{
-  {period if by_period else "?work dc:creator ?maker ."}
-  {MEASURES[measure].pattern}
+    how = MEASURES[measure]
+    years = _period_years(engine, how) if by_period else 0
+    period = f"BIND(xsd:integer(FLOOR(({_YEAR}) / {years})) * {years} AS ?period)"
+    query = f"""SELECT ?{grouping} ?class ({how.works} AS ?works) WHERE {{
+  {how.sample}
+  {how.pattern}
+  {f"{_DATED} {period}" if by_period else "?work dc:creator ?maker ."}
 }} GROUP BY ?{grouping} ?class ORDER BY ?{grouping} ?class"""
+    [[measured]] = _rows(engine, f"SELECT (COUNT(*) AS ?count) {how.sample}")
     groups: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for group, name, works in _rows(engine, query):
         groups[group][name] += float(works)
@@ -82,14 +92,13 @@ def tally(folder: str, is_public: bool, measure: str, grouping: str) -> Tally | 
         {group: dict(groups[group]) for group in shown if sizes[group]},
         len(groups),
         {row[0]: row[1] for row in colours},
+        int(measured) == SAMPLE,
     )
 
 
 def _period_years(engine: Engine, measure: Measure) -> int:
     """The shortest periods that fit in a chart, and that do not spread few works too thin."""
-    # With EXISTS, the engine would scan the path once for each work.
-    measured = f"{{ SELECT DISTINCT ?work {{ ?work {measure.link} [] }} }}"
-    found = _rows(engine, f"SELECT ?year {{ {_YEAR} {measured} }}")
+    found = _rows(engine, f"SELECT ({_YEAR} AS ?year) {{ {measure.sample} {_DATED} }}")
     years = {float(year) for (year,) in found}
     most = min(MOST_GROUPS, max(FEW, len(found) // FEW))
     fitting = (n for n in PERIOD_YEARS if len({year // n for year in years}) <= most)

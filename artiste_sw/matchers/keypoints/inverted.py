@@ -13,7 +13,9 @@ from artiste_sw.matchers.keypoints.points import Points, unpack_frames
 EXACT_POINTS = 4000
 """Up to this many points make a single list, which is searched exactly."""
 LIST_POINTS = 256
-BRANCH_PROBES, LIST_PROBES, NEIGHBOURS = 4, 8, 8
+NEIGHBOURS = 8
+PROBES, THRIFTY_PROBES, MANY_POINTS = (4, 8), (2, 4), 60_000_000
+"""Branches, and lists in them. Above MANY_POINTS, closer looks make up for the fewer probes."""
 HALF_BIAS = 2
 """By how much the nearest half codes, doubled, flatter the whole ones."""
 
@@ -102,11 +104,14 @@ def votes(query: Points, files: Sequence[tuple[Mapping[str, Array], Array]]) -> 
     """
     count, total = len(query.places), 0
     least = np.full((count, NEIGHBOURS), FAR)
-    found = []
+    is_large = sum(len(arrays["owners"]) for arrays, _ in files) > MANY_POINTS
+    found, probes = [], THRIFTY_PROBES if is_large else PROBES
     for arrays, wanted in files:
         if len(arrays["owners"]) and wanted.any():
             # What earlier files gave bounds the search of this one.
-            at, apart = _search(query.codes, arrays, wanted, np.minimum(least[:, -1] + 1, FAR))
+            at, apart = _search(
+                query.codes, arrays, wanted, np.minimum(least[:, -1] + 1, FAR), probes
+            )
             least = np.sort(np.hstack([least, apart]))[:, :NEIGHBOURS]
             ours, column = np.nonzero(apart < FAR)
             at = at[ours, column]
@@ -128,11 +133,11 @@ def votes(query: Points, files: Sequence[tuple[Mapping[str, Array], Array]]) -> 
 
 
 def _search(
-    codes: Array, arrays: Mapping[str, Array], wanted: Array, bounds: Array
+    codes: Array, arrays: Mapping[str, Array], wanted: Array, bounds: Array, probes: tuple[int, int]
 ) -> tuple[Array, Array]:
     spans = np.tile(np.array([0, arrays["branches"].shape[1]]), (codes.shape[1], 1, 1))
-    spans = _descend(codes, arrays["branches"], spans, arrays["forks"], BRANCH_PROBES)
-    spans = _descend(codes, arrays["centres"], spans, arrays["starts"], LIST_PROBES)
+    spans = _descend(codes, arrays["branches"], spans, arrays["forks"], probes[0])
+    spans = _descend(codes, arrays["centres"], spans, arrays["starts"], probes[1])
     sieve = () if wanted.all() else (arrays["owners"], wanted)
     return nearest_in_lists(codes, arrays["codes"], spans, NEIGHBOURS, bounds, *sieve)
 

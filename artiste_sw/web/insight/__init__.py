@@ -25,6 +25,7 @@ def _page(collection: Collection) -> Response:
         section="insight",
         charts=charts,
         few=tallies.FEW,
+        sample=tallies.SAMPLE,
     )
 
 
