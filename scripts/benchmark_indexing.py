@@ -5,6 +5,7 @@
 Processor time covers the whole command, with its workers, the store and the indexes.
 """
 
+import os
 import resource
 import sys
 import time
@@ -46,7 +47,10 @@ def main(pictures, master=None):
     add("warming up", files[:2], 1)
     add("identifying algorithms", [pictures], cores(), IDENTIFYING)
     ordinary = add("all defaults", [pictures], cores()) / len(files)
-    add("all defaults, one job", [pictures], 1)
+    every_core = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(every_core)])
+    add("all defaults, on one core", [pictures], 1)
+    os.sched_setaffinity(0, every_core)
     if master:
         # Starting a worker costs the same with or without it.
         extra = add("with the master", [*files[:2], master], 1) - add("without", files[:2], 1)

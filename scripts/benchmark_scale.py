@@ -37,6 +37,7 @@ FILTERS = {
     "narrow": '?work dc:type "panel" .',
 }
 KINDS = {"faxLike": "fax-", "sameWork": "fax-photocopy", "sketchLike": "sketch-"}
+IDENTIFYING = {"detail": "partOf", "fax": "faxLike"}
 THINGS = "dog horse ship river church garden lute skull child bridge moon storm".split()  # noqa: SIM905
 TIMES = 7
 
@@ -105,19 +106,18 @@ def command(folder, *words):
 def accuracy(collection, url, examples, _):
     results = defaultdict(list)
     for row in examples.truth:
-        name = {kind: name for name, kind in KINDS.items()}.get(row["kind"].split("-")[0] + "-")
+        if not (name := IDENTIFYING.get(row["kind"].split("-")[0])):
+            continue
         start, picture = time.perf_counter(), uploader(url)(examples.folder / row["query"])
         rows = select(
             url,
             f"""SELECT ?file {{ ?image artiste:fileName ?file
-                BIND(artiste:{name or "partOf"}(<{picture}>, ?image) AS ?score) FILTER(?score > 0)
+                BIND(artiste:{name}(<{picture}>, ?image) AS ?score) FILTER(?score > 0)
                 }} ORDER BY DESC(?score) LIMIT 10""",
         )
         found = [each["file"]["value"] for each in rows]
         took = 1000 * (time.perf_counter() - start)
-        results[name or "partOf"].append(
-            (found[:1] == [row["answer"]], row["answer"] in found, took)
-        )
+        results[name].append((found[:1] == [row["answer"]], row["answer"] in found, took))
     for name, rows in results.items():
         first, listed, took = zip(*rows, strict=True)
         print(f"{name}: {mean(first):.1%} first, {mean(listed):.1%} in ten, {median(took):.0f} ms")

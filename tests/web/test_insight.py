@@ -23,7 +23,8 @@ def collection(tmp_path_factory):
             f'<work/{number}> a artiste:Work ; dc:identifier "N{number}" ; dc:creator "{maker}" ; '
             f"artiste:earliestYear {first} ; artiste:latestYear {last} ; "
             f"artiste:primaryImage <urn:{number}> ; artiste:image <urn:{number}> . "
-            f"<urn:{number}> artiste:crackClass artiste:{cracks} ."
+            f"<urn:{number}> artiste:crackClass artiste:{cracks} ; "
+            f"artiste:dominantColour artiste:{max(palette, key=palette.get)} ."
         ] + [
             f"<urn:{number}> artiste:swatch [ artiste:basicColour artiste:{name} ; "
             f"artiste:share {share} ] ."
