@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 
@@ -21,6 +22,7 @@ PATIENCE = 5.0
 FAIR, STRONG = 0.4, 1.0
 """A fair proposal is tried even once a match is known, and a strong one gets every look."""
 CANDIDATES = 20
+THOUSANDS, MOST_LONG_SHOTS = 2000, 400
 
 
 def _describe_points(picture: Picture) -> Description:
@@ -101,8 +103,31 @@ class Search:
                     else:
                         patience -= 0.1 if promise >= STRONG else 1
             if found.keys() - {self.itself}:
-                break
+                return found
+        by_points = next(look for look in self.looks if isinstance(look, PointLook))
+        for image in self._long_shots(images):
+            known = _known(partial(self._rows, image))
+            if (
+                known
+                and confirms(image, known, by_points)
+                and (match := self.verify(known, self.looks))
+            ):
+                return found | {image: match}
         return found
+
+    def _long_shots(self, images: frozenset[str]) -> Iterator[str]:
+        """Among thousands, a poor copy's layout ranks too low, and its points draw too few votes.
+
+        Yet its points, compared with one picture's alone, still tell.
+        """
+        if len(images) >= THOUSANDS:
+            count = min(1 + len(images) // 60, MOST_LONG_SHOTS)
+            layouts = (look for look in self.looks if not isinstance(look, PointLook))
+            ranked = [
+                [name for name, _ in islice(self._proposals(look, images), count)]
+                for look in layouts
+            ]
+            yield from dict.fromkeys(filter(None, chain(*zip_longest(*ranked))))
 
     def verify(self, known: Known, looks: Sequence[Look]) -> Match | None:
         return next((match for match in self.matches(known, looks) if match.score >= 0.5), None)

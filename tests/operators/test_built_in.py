@@ -4,6 +4,10 @@ import pytest
 from PIL import Image
 
 from artiste_sw.errors import PictureError, QueryError
+from artiste_sw.matchers.identify import questions
+from artiste_sw.operators import identification
+from artiste_sw.operators.library import Library
+from artiste_sw.store.snapshot import Snapshot
 from artiste_sw.vocabulary import ARTISTE
 
 
@@ -41,6 +45,17 @@ def test_an_absent_picture_scores_zero_everywhere(museum, painting, data_iri, ta
     for name in ("partOf", "faxLike", "sameWork"):
         call = f"artiste:{name}(<{data_iri(painting(9))}>, ?i)"
         assert table(museum, f"SELECT DISTINCT ({call} AS ?s) {{ ?i a artiste:Image }}") == [("0",)]
+
+
+@pytest.mark.parametrize(("thousands", "count"), [(5, 1), (2000, 0)])
+def test_a_large_collection_tries_long_shots(museum, gallery, monkeypatch, thousands, count):
+    monkeypatch.setattr(identification, "PATIENCE", 0)  # As if every proposal had been crowded out.
+    monkeypatch.setattr(identification, "THOUSANDS", thousands)
+    library = Library(Snapshot.latest(museum.home))
+    fax = library.picture(museum.upload(gallery / "fax.png"))
+    every = frozenset(library.index(identification.KEYPOINTS).living())
+    found = identification.Verifier(questions.fax, library, fax).among(every)
+    assert list(found) == [image_of(museum, 1)] * count
 
 
 def test_candidates_rank_the_unverified_below_the_line(museum, gallery):
