@@ -26,10 +26,11 @@ from three_museums import ARTISTE, served
 
 from artiste_sw import Collection
 from artiste_sw.matchers.meaning import vectors
-from artiste_sw.operators import registry
+from artiste_sw.operators import meaning, registry
+from artiste_sw.operators.library import Library
 from artiste_sw.operators.operator import Classification
 from artiste_sw.searches.find import SEARCHES
-from artiste_sw.sparql.opening import latest_library
+from artiste_sw.store.snapshot import Snapshot
 
 FILTERS = {
     "none": "",
@@ -144,22 +145,13 @@ def operators(collection, url, examples, scratch):
         }
         print(f"{'ms':14}", *(f"{name:>12}" for name in ways))
         for operator in registry.operators().values():
-            if all(
-                each.is_enabled(latest_library(str(folder), False).snapshot.manifest)
-                for each in getattr(operator, "default", operator).algorithms
-            ):
-                print(f"{operator.name:14}", end="")
-                for name, ask in ways.items():
-                    asked = (
-                        examples.next(operator.name)
-                        for _ in range(1 if name == "command" else TIMES)
-                    )
-                    print(
-                        f" {median(timed(ask, operator, each) for each in asked):12.0f}",
-                        end="",
-                        flush=True,
-                    )
-                print()
+            cells = []
+            for name, ask in ways.items():
+                times = range(1 if name == "command" else TIMES)
+                cells.append(
+                    median(timed(ask, operator, examples.next(operator.name)) for _ in times)
+                )
+            print(f"{operator.name:14}", *(f"{cell:12.0f}" for cell in cells), flush=True)
     for name, path in {"front page": "/", "insight": "/insight", "editor": "/sparql"}.items():
         get = partial(browse, url + path)
         print(f"{name}: first {timed(get):.0f} ms, then {typical(get):.0f} ms")
@@ -167,15 +159,13 @@ def operators(collection, url, examples, scratch):
 
 def scan(collection, url, examples, _):
     """`similar` over every picture, beside a product with as many float32 vectors."""
-    from artiste_sw.operators.meaning import ALGORITHM as MEANING
-
-    library = latest_library(str(collection.home.folder), False)
-    method = next(each for each in registry.operators().values() if each.name == "similar").default
-    images = frozenset(library.index(MEANING).living())
-    finder = method.prepare(library, library.picture(min(images)))
+    library = Library(Snapshot.latest(collection.home))
+    images = frozenset(library.index(meaning.ALGORITHM).living())
+    finder = meaning.OPERATORS[0].default.prepare(library, library.picture(min(images)))
     matrix = np.random.default_rng(0).random((len(images), vectors.WIDTH), np.float32)
     ours, bare = typical(finder.among, images), typical(np.dot, matrix, matrix[0])
     print(f"scan: {ours:.2f} ms, a bare product {bare:.2f} ms: {ours / bare:.2f}")
+    library.snapshot.close()  # Or else `compact` could not erase it.
 
 
 def commands(collection, url, examples, scratch):

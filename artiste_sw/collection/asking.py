@@ -2,6 +2,7 @@
 
 import json
 import time
+from functools import cache
 from math import inf
 from pathlib import Path
 from typing import BinaryIO
@@ -109,7 +110,7 @@ class Asking(Opened):
 
     def identify(self, *paths: AnyPath) -> list[enquiries.Enquiry]:
         """Do we have this? For each picture in these files and folders, attached ones included."""
-        missed = self.status().searched()
+        missed = cache(lambda: self.status().searched())
         return enquiries.identify(map(Path, paths), self._pool, self._select, self.upload, missed)
 
     def duplicates(self) -> list[list[Found]]:

@@ -25,7 +25,11 @@ class Enquiry:
 
 
 def identify(
-    paths: Iterable[Path], pool: Pool, select: Select, upload: Callable[[bytes], str], missed: str
+    paths: Iterable[Path],
+    pool: Pool,
+    select: Select,
+    upload: Callable[[bytes], str],
+    missed: Callable[[], str],
 ) -> list[Enquiry]:
     """`missed` says what was searched, for the pictures that are not found."""
 
@@ -38,7 +42,7 @@ def identify(
             )
         except ArtisteError as error:
             return Enquiry(name, UNREAD, note=str(error))
-        return Enquiry(name, FOUND, found) if found else Enquiry(name, MISSED, note=missed)
+        return Enquiry(name, FOUND, found) if found else Enquiry(name, MISSED, note=missed())
 
     def about_file(path: Path, name: str) -> list[Enquiry]:
         try:
