@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, g, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
+from werkzeug.sansio.utils import get_host
 
 from artiste_sw.web.sessions import Sessions
 
@@ -31,6 +32,11 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+@lru_cache(maxsize=64)
+def _is_local(host: str) -> bool:
+    return is_loopback(urlsplit(f"//{get_host('http', host)}").hostname or "")
 
 
 def is_public() -> bool:
@@ -70,15 +76,17 @@ class Gate:
 
     def check(self) -> None:
         # A page that points its own domain at 127.0.0.1 must not read an unpublished catalogue.
-        if not self._public and not is_loopback(urlsplit(f"//{request.host}").hostname or ""):
+        environ = request.environ  # Every query comes this way, and parsed headers are slow.
+        if not self._public and not _is_local(environ.get("HTTP_HOST") or request.host):
             raise Forbidden("this server answers only as localhost: publish it with --public")
-        sent = request.authorization
+        sent = request.authorization if "HTTP_AUTHORIZATION" in environ else None
         g.has_token = bool(sent and _is_same(sent.token or sent.password or "", self._token))
         if sent and sent.type == "bearer" and not g.has_token:
             raise _wrong_token()  # Else staff would see less, unwarned.
         g.session = None
         # To SameSite, another port or a sister domain is the same site.
-        if not g.has_token and request.headers.get("Sec-Fetch-Site") in (None, *OURS):
+        is_ours = environ.get("HTTP_SEC_FETCH_SITE") in (None, *OURS)
+        if "HTTP_COOKIE" in environ and is_ours and not g.has_token:
             g.session = self._sessions.find(request.cookies.get(self._cookie, ""))
             g.has_token = bool(g.session)
         g.is_public = self._public and not g.has_token
