@@ -1,5 +1,6 @@
 """Describes pictures on a Dask cluster, with the code and the guards of a local run."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError
 from functools import cache
@@ -23,6 +24,8 @@ class Cluster:
             import distributed
         except ImportError as error:
             raise ClusterError("a cluster needs Dask: install the extra [cluster]") from error
+        # It would print a page of tracebacks for each fault that is raised here in one line.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -62,7 +65,9 @@ class Cluster:
             outcome: tuple[str, list[Page]] | ArtisteError | None = future.result(SECONDS_A_FILE)
         except KilledWorker as error:
             raise CrashError("every Dask worker that took it died") from error
-        except (CancelledError, Exception) as error:
+        except CancelledError as error:
+            raise ClusterError("the Dask scheduler was lost: add again, to go on") from error
+        except Exception as error:
             raise ClusterError(f"the Dask cluster failed: {error!r}") from error
         if isinstance(outcome, ArtisteError):
             raise outcome

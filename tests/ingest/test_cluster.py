@@ -20,7 +20,7 @@ DESCRIPTORS = """SELECT ?file ?algorithm ?data { ?image artiste:fileName ?file
 
 @pytest.fixture(scope="module")
 def dask(tmp_path_factory):
-    """The scheduler's address, and its two workers."""
+    """The scheduler's address, its two workers, and itself."""
     folder = tmp_path_factory.mktemp("dask")
     card = folder / "scheduler.json"
 
@@ -36,7 +36,7 @@ def dask(tmp_path_factory):
         workers = [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
         while scheduler.poll() is None and not (card.exists() and card.read_text().endswith("}")):
             time.sleep(0.1)
-        yield json.loads(card.read_text())["address"], workers
+        yield json.loads(card.read_text())["address"], workers, scheduler
 
 
 def test_a_file_that_the_workers_cannot_see_is_sent(dask, tmp_path, painting):
@@ -53,7 +53,7 @@ def test_a_file_that_the_workers_cannot_see_is_sent(dask, tmp_path, painting):
 def test_a_cluster_that_loses_a_worker_gives_what_a_local_run_gives(
     dask, empty, tmp_path, painting, table
 ):
-    address, workers = dask
+    address, workers, _ = dask
     for seed in range(12):
         painting(seed, tmp_path / "pictures" / f"{seed}.jpg")
     (tmp_path / "pictures" / "torn.jpg").write_bytes(b"\xff\xd8\xff")
@@ -68,6 +68,16 @@ def test_a_cluster_that_loses_a_worker_gives_what_a_local_run_gives(
         assert report.refused == local.add(tmp_path / "pictures").refused != []
         assert table(empty, DESCRIPTORS) == table(local, DESCRIPTORS)
     assert (report.pictures_added, empty.pending()) == (12, 0)
+
+
+def test_a_lost_scheduler_stops_the_add_and_a_second_one_goes_on(dask, empty, tmp_path, painting):
+    address, _, scheduler = dask
+    for seed in range(8):
+        painting(seed, tmp_path / "pictures" / f"{seed}.jpg")
+    with pytest.raises(ClusterError, match="Dask"):
+        empty.add(tmp_path / "pictures", scheduler=address, progress=lambda *_: scheduler.kill())
+    assert not empty.add(tmp_path / "pictures").refused
+    assert (empty.status().pictures, empty.pending()) == (8, 0)
 
 
 def test_a_worker_of_another_release_is_refused():
