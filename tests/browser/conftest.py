@@ -60,7 +60,7 @@ def page_at(browser):
         context.on("weberror", lambda uncaught: faults.append(str(uncaught.error)))
         page = context.new_page()
         # The browser fetches icons when it likes, even after a test has stopped its server.
-        page.expected_errors = ["/favicon.ico", "REFUSED.*/icon.svg"]
+        page.expected_errors = ["/favicon.ico", "net::ERR_.*/icon.svg"]
         opened.append((page, faults))
         return page
 

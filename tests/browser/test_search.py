@@ -1,12 +1,8 @@
-import threading
 from base64 import b64encode
 
 import pytest
 from playwright.sync_api import expect
 from pyoxigraph import Literal
-from werkzeug.serving import make_server
-
-from artiste_sw.web.app import create_app
 
 PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
 HAND_OVER = """([kind, data]) => {
@@ -105,14 +101,12 @@ def test_the_language_follows_the_browser_and_then_the_switch(page_at, site):
     assert page.locator("html").get_attribute("lang") == "fr"
 
 
-def test_catalogue_text_stays_text(page_at, empty):
+def test_catalogue_text_stays_text(page_at, empty, serving):
     text = """"'></option></select><img src=x onerror="document.title='ran'"><script>1</script>"""
     said = " ; ".join(f"dc:{name} {Literal(text)}" for name in ("title", "creator", "type", "date"))
     empty.update(f"INSERT DATA {{ <javascript:alert(1)> a artiste:Work ; {said} }}")
-    server = make_server("127.0.0.1", 0, create_app(empty), threaded=True)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    try:
-        page = page_at(f"http://127.0.0.1:{server.port}")
+    with serving("-c", empty.home.folder, "--timeout", 120) as server:
+        page = page_at(server.url)
         page.goto("/")
         page.get_by_label("Object type").select_option(text)
         page.get_by_role("searchbox").fill(text)
@@ -120,6 +114,3 @@ def test_catalogue_text_stays_text(page_at, empty):
         expect(page).to_have_title(f"{text} · 1 work · artiste")
         expect(titles(page)).to_have_text([text])
         expect(page.locator("main img, main script, .card a")).to_have_count(0)
-    finally:
-        server.shutdown()
-        server.server_close()
