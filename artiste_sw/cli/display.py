@@ -1,6 +1,9 @@
 """artiste display"""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -60,11 +63,9 @@ def set_(
     folder: Folder = DEFAULT_FOLDER,
 ) -> None:
     """Make or change rules. They reach a running server at once."""
-    with Collection(folder, timeout=float("inf")) as collection:
-        with rules.changing(collection.home) as ruled:
-            for kind, matched in _named(work, rights, default):
-                getattr(ruled, kind)[matched] = level
-        _say_counts(collection)
+    with _changing(folder) as ruled:
+        for kind, matched in _named(work, rights, default):
+            getattr(ruled, kind)[matched] = level
 
 
 @group.command()
@@ -75,11 +76,17 @@ def unset(
     folder: Folder = DEFAULT_FOLDER,
 ) -> None:
     """Take rules back."""
+    with _changing(folder) as ruled:
+        for kind, matched in _named(work, rights, default):
+            if getattr(ruled, kind).pop(matched, None) is None:
+                raise CollectionError(f"--{kind} {matched} is not a rule that was set")
+
+
+@contextmanager
+def _changing(folder: Path) -> Iterator[rules.Rules]:
     with Collection(folder, timeout=float("inf")) as collection:
         with rules.changing(collection.home) as ruled:
-            for kind, matched in _named(work, rights, default):
-                if getattr(ruled, kind).pop(matched, None) is None:
-                    raise CollectionError(f"--{kind} {matched} is not a rule that was set")
+            yield ruled
         _say_counts(collection)
 
 

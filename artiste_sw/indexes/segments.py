@@ -49,7 +49,7 @@ class Segment:
 
     def find(self, images: Collection[str]) -> list[int]:
         """The positions of those that it holds."""
-        if "positions" not in vars(self):  # A scan costs a fifth of making the dictionary.
+        if "positions" not in vars(self):  # A caller that asks once is spared the dictionary.
             return list(compress(range(self.count), map(images.__contains__, self.images)))
         return [self.positions[image] for image in self.positions.keys() & images]
 

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from pyoxigraph import QuerySolutions
-
 from artiste_sw.operators import registry, upkeep
 from artiste_sw.operators.library import Library
 from artiste_sw.sparql.opening import latest_library
@@ -110,6 +108,5 @@ def _is_image(library: Library) -> str:
 
 
 def _rows(library: Library, pattern: str) -> int:
-    rows = Engine(library.graphs.store).query(f"SELECT (COUNT(*) AS ?count) {{ {pattern} }}")
-    assert isinstance(rows, QuerySolutions)
+    rows = Engine(library.graphs.store).select(f"SELECT (COUNT(*) AS ?count) {{ {pattern} }}")
     return int(next(rows)[0].value)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pyoxigraph import Literal, NamedNode, QuerySolutions
+from pyoxigraph import Literal, NamedNode
 
 from artiste_sw.sparql.opening import latest_library
 from artiste_sw.store.engine import Engine
@@ -107,8 +107,7 @@ def _period_years(engine: Engine, measure: Measure) -> int:
 
 def _rows(engine: Engine, query: str) -> list[list[str]]:
     """Less those with a gap, which an edit that put text for a number leaves."""
-    solutions = engine.query(query)
-    assert isinstance(solutions, QuerySolutions)
+    solutions = engine.select(query)
     rows = ([t.value for t in row if isinstance(t, Literal | NamedNode)] for row in solutions)
     width = len(solutions.variables)
     return [row for row in rows if len(row) == width]

@@ -167,13 +167,13 @@ class Planner:
     def _search_scope(self, method: Method, examples: frozenset[str], scope: Scope) -> None:
         """Listing a broad scope costs more than searching, so every picture is searched instead."""
         calls = self.calls
-        if len(examples) == 1 and method.scans:
+        if len(examples) != 1:
+            return calls.search(method, examples, scope.exact())
+        if method.scans:
             return calls.search(method, examples, scope.roomy(FEW))
-        key, is_large = (
-            (method, min(examples, default="")),
-            calls.library.snapshot.manifest.pictures > LARGE,
-        )
-        if len(examples) == 1 and method.verifies and is_large and key not in calls.searches:
+        key = method, min(examples)
+        is_large = calls.library.snapshot.manifest.pictures > LARGE
+        if method.verifies and is_large and key not in calls.searches:
             calls.search(method, examples, scope.roomy(NARROW))
             # A match outside the scope may have ended the search before one inside was reached.
             if key not in calls.searches or scope.holds_all(calls.searches[key].matches):

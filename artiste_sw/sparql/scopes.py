@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from pyoxigraph import QuerySolutions
-
 from artiste_sw.sparql.calls import Calls, example_key
 from artiste_sw.sparql.groups import Group
 from artiste_sw.sparql.hits import FEW, MOST, Hits
@@ -14,9 +12,7 @@ REMEMBERED = 32
 
 
 def column(engine: Engine, calls: Calls, text: str) -> list[Term | None]:
-    rows = engine.query(text)
-    assert isinstance(rows, QuerySolutions)
-    terms: list[Term | None] = [row[0] for row in rows]
+    terms: list[Term | None] = [row[0] for row in engine.select(text)]
     calls.raise_failure()
     return terms
 

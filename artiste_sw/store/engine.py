@@ -61,6 +61,12 @@ class Engine:
         except (RuntimeError, ValueError) as error:
             raise QueryError(str(error)) from error
 
+    def select(self, text: str) -> QuerySolutions:
+        """For a SELECT of our own making."""
+        rows = self.query(text)
+        assert isinstance(rows, QuerySolutions)
+        return rows
+
     def tried_on_nothing(self, update: str) -> Store:
         """What an update leaves in an empty store. Only a mistake in its text is an error."""
         store = Store()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pyoxigraph import Literal, NamedNode, QuerySolutions
+from pyoxigraph import Literal, NamedNode
 
 from artiste_sw.searches.faceted.search import Value
 from artiste_sw.sparql.evaluate import engine_for
@@ -31,10 +31,9 @@ def facets(folder: str, is_public: bool, classifications: tuple[str, ...]) -> Fa
     engine = engine_for(Request(""), library, {})
 
     def counts(predicate: NamedNode, only: str = "") -> Counts:
-        rows = engine.query(f"""
+        rows = engine.select(f"""
             SELECT ?value (COUNT(*) AS ?count) {{ ?subject {predicate} ?value {only} }}
             GROUP BY ?value ORDER BY DESC(?count) ?value LIMIT {MOST_VALUES}""")
-        assert isinstance(rows, QuerySolutions)
         return {v: int(count.value) for v, count in rows if isinstance(v, NamedNode | Literal)}
 
     ends = ARTISTE.earliestYear, ARTISTE.latestYear
